@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * libwavetap: read channels, provide them, record them, and read traces.
+ *
+ * Functions return 0 or a negative errno unless they say otherwise, and
+ * wavetap_error() then has the cause. An options struct starts with its own
+ * size; zero picks the default of every other member, and NULL of all.
+ */
+#ifndef WAVETAP_WAVETAP_H
+#define WAVETAP_WAVETAP_H
+
+#include <wavetap/base.h>
+#include <wavetap/channel.h>
+#include <wavetap/input.h>
+#include <wavetap/recorder.h>
+
+#endif

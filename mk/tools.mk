@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: MIT
+# The command and the examples. Both see only the public headers.
+
+WAVETAP := $(O)/bin/wavetap
+COMMAND_LIBS := $(shell pkg-config --libs json-c smartcols)
+
+# Those named mpi-* are built in mpi.mk.
+EXAMPLES := $(patsubst tools/%.c,$(O)/%, \
+	$(filter-out tools/examples/mpi-%,$(wildcard tools/examples/*.c)))
+
+all: $(WAVETAP) $(EXAMPLES)
+
+$(WAVETAP): private LIBS = $(COMMAND_LIBS) $(call rpath,../lib)
+$(WAVETAP): $(call objects,$(wildcard tools/wavetap/*.c)) $(LIBWAVETAP)
+	$(link)
+
+$(EXAMPLES): private LIBS += -lm $(call rpath,../lib)
+$(EXAMPLES): $(O)/%: $(O)/obj/tools/%.o $(LIBWAVETAP) $(LIBEMIT)
+	$(link)

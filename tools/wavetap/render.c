@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: MIT
+#include "render.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <libsmartcols/libsmartcols.h>
+
+#include "command.h"
+
+#define DURATION_SUFFIX "_ns"
+
+static bool is_duration(const char *key)
+{
+	const char *suffix = strrchr(key, '_');
+
+	return suffix && !strcmp(suffix, DURATION_SUFFIX);
+}
+
+/* "total_ns" gives "Total", and "longest_intervals" "Longest intervals". */
+static void make_title(char *title, size_t size, const char *key)
+{
+	size_t length = strlen(key) - (is_duration(key) ? strlen(DURATION_SUFFIX) : 0);
+
+	snprintf(title, size, "%.*s", (int)length, key);
+	for (char *at = title; (at = strchr(at, '_'));)
+		*at = ' ';
+	title[0] = (char)toupper((unsigned char)title[0]);
+}
+
+static void format_duration(char *text, size_t size, int64_t ns)
+{
+	static const char *const units[] = { "us", "ms", "s" };
+	double value = (double)ns / 1000;
+	size_t unit = 0;
+
+	if (ns > -1000 && ns < 1000) {
+		snprintf(text, size, "%" PRId64 " ns", ns);
+		return;
+	}
+	for (; (value >= 1000 || value <= -1000) && unit + 1 < ARRAY_SIZE(units); unit++)
+		value /= 1000;
+	snprintf(text, size, "%.3f %s", value, units[unit]);
+}
+
+static void write_value(FILE *out, const char *key, struct json_object *value)
+{
+	char text[32], *safe;
+
+	if (json_object_is_type(value, json_type_array)) {
+		for (size_t i = 0; i < json_object_array_length(value); i++) {
+			fputs(i ? ", " : "", out);
+			write_value(out, key, json_object_array_get_idx(value, i));
+		}
+	} else if (json_object_is_type(value, json_type_int) && is_duration(key)) {
+		format_duration(text, sizeof(text), json_object_get_int64(value));
+		fputs(text, out);
+	} else if (json_object_is_type(value, json_type_double)) {
+		fprintf(out, "%.2f", json_object_get_double(value));
+	} else if (json_object_is_type(value, json_type_boolean)) {
+		fputs(json_object_get_boolean(value) ? "yes" : "no", out);
+	} else {
+		safe = wavetap_escape(json_object_get_string(value) ?: "-");
+		fputs(safe ?: "?", out);
+		free(safe);
+	}
+}
+
+static bool is_number(struct json_object *value)
+{
+	return json_object_is_type(value, json_type_int) ||
+	       json_object_is_type(value, json_type_double);
+}
+
+/* A column is made by the first row that has its member. */
+static int set_cell(struct libscols_table *table, struct libscols_line *line,
+		    struct json_object *columns, const char *key, struct json_object *value)
+{
+	struct json_object *index = json_object_object_get(columns, key);
+	char title[64], *text;
+	size_t size;
+	FILE *out;
+
+	if (!index) {
+		make_title(title, sizeof(title), key);
+		for (char *at = title; *at; at++)
+			*at = (char)toupper((unsigned char)*at);
+		index = json_object_new_uint64(scols_table_get_ncols(table));
+		if (json_object_object_add(columns, key, index) ||
+		    !scols_table_new_column(table, title, 0, 0))
+			return -1;
+	}
+	if (is_number(value))
+		scols_column_set_flags(scols_table_get_column(table, json_object_get_uint64(index)),
+				       SCOLS_FL_RIGHT);
+	out = open_memstream(&text, &size);
+	if (!out)
+		return -1;
+	write_value(out, key, value);
+	return fclose(out) ?: scols_line_refer_data(line, json_object_get_uint64(index), text);
+}
+
+static int print_table(struct json_object *rows)
+{
+	struct libscols_table *table = scols_new_table();
+	struct json_object *columns = json_object_new_object();
+	int err = !table || !columns;
+
+	for (size_t i = 0; !err && i < json_object_array_length(rows); i++) {
+		struct libscols_line *line = scols_table_new_line(table, NULL);
+		struct json_object *row = json_object_array_get_idx(rows, i);
+
+		json_object_object_foreach(row, key, value)
+			err = err || !line || set_cell(table, line, columns, key, value);
+	}
+	if (!err) {
+		/* The text is escaped already, and nothing may be cut to fit a terminal. */
+		scols_table_enable_noencoding(table, true);
+		scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
+		scols_table_set_column_separator(table, "  ");
+		err = scols_print_table(table);
+	}
+	json_object_put(columns);
+	scols_unref_table(table);
+	return err;
+}
+
+static int print_list(const char *key, struct json_object *list)
+{
+	if (json_object_is_type(json_object_array_get_idx(list, 0), json_type_object))
+		return print_table(list);
+	for (size_t i = 0; i < json_object_array_length(list); i++) {
+		fputs("  ", stdout);
+		write_value(stdout, key, json_object_array_get_idx(list, i));
+		putchar('\n');
+	}
+	return 0;
+}
+
+static int print_object(struct json_object *object, int indent)
+{
+	bool is_first = true, follows_block = false;
+	char title[64];
+	int err = 0;
+
+	json_object_object_foreach(object, key, value) {
+		bool is_list = json_object_is_type(value, json_type_array);
+		bool is_block = is_list || json_object_is_type(value, json_type_object);
+
+		if (err || (is_list && !json_object_array_length(value)))
+			continue;
+		if (!is_first && (is_block || follows_block))
+			putchar('\n');
+		make_title(title, sizeof(title), key);
+		printf("%*s%s:%c", indent, "", title, is_block ? '\n' : ' ');
+		if (is_block) {
+			err = is_list ? print_list(key, value) : print_object(value, indent + 2);
+		} else {
+			write_value(stdout, key, value);
+			putchar('\n');
+		}
+		is_first = false;
+		follows_block = is_block;
+	}
+	return err;
+}
+
+/* json-c leaves DEL and the C1 controls as they are, and a terminal may obey them. */
+static int print_json(struct json_object *object)
+{
+	const int style = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
+			  JSON_C_TO_STRING_NOSLASHESCAPE;
+	const uint8_t *at = (const uint8_t *)json_object_to_json_string_ext(object, style);
+
+	if (!at)
+		return -1;
+	for (; *at; at++) {
+		if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
+			printf("\\u%04x", *++at);
+		else if (*at == 0x7f)
+			fputs("\\u007f", stdout);
+		else
+			putchar_unlocked(*at);
+	}
+	putchar('\n');
+	return 0;
+}
+
+int render(struct json_object *object, bool as_json)
+{
+	if (object && !(as_json ? print_json(object) : print_object(object, 0)))
+		return STATUS_DONE;
+	say("out of memory");
+	return STATUS_FAILED;
+}

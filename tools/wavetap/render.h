@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* One result, two looks: commands build a JSON object, and this prints it for people or programs. */
+#ifndef WAVETAP_RENDER_H
+#define WAVETAP_RENDER_H
+
+#include <stdbool.h>
+
+#include <json-c/json.h>
+
+/*
+ * Prints @object on standard output, and returns an exit status.
+ *
+ * As text, members come in their order, under their names: a plain value is a
+ * line, an object is a paragraph, a list of objects is a table, and another
+ * list has a line for each item. Empty lists are left out. A number whose name
+ * ends in "_ns" is shown as a duration.
+ */
+int render(struct json_object *object, bool as_json);
+
+#endif
