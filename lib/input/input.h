@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The way from a file to the timeline.
+ *
+ * A source opens one kind of file and presents it as channels, each with
+ * streams of records in time order. The input merges the streams, and hands
+ * the records to the decoder of their channel's format, which draws them on
+ * the timeline or describes them for `dump`.
+ */
+#ifndef WT_INPUT_H
+#define WT_INPUT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <wavetap/input.h>
+
+#include "timeline/timeline.h"
+
+struct json_object;
+
+struct wt_record {
+	int64_t time; /* nanoseconds, on the input's one time axis */
+	uint32_t type;
+	uint32_t size;
+	const void *data; /* of any alignment */
+};
+
+/* Filled in by the source. The input copies the strings. */
+struct wt_channel_desc {
+	const char *format;
+	const char *name;
+	const char *host;    /* or NULL */
+	const char *device;  /* NULL for a channel inside a process */
+	const char *process; /* or NULL */
+	int32_t pid;
+};
+
+struct wt_channel {
+	struct wt_channel_desc desc;
+	struct wavetap_input *input;
+	void *decoder; /* what the format's open() made, shared by its channels */
+	void *state;   /* the decoder's */
+};
+
+enum wt_batch_kind {
+	WT_BATCH_RECORDS,
+	WT_BATCH_CONTEXT, /* records that restate open states: decoded, but not counted or dumped */
+	WT_BATCH_BREAK,	  /* one record, whose data is a struct wt_break */
+	WT_BATCH_BREAK_END, /* one record, with only a time */
+	WT_BATCH_END,	    /* one record, with only a time; nothing follows */
+};
+
+enum wt_break_cause {
+	WT_BREAK_LOST,	  /* a ring was full */
+	WT_BREAK_DAMAGED, /* a part of the file cannot be read */
+	WT_BREAK_PAUSED,  /* the user paused the recording */
+	WT_BREAK_STALLED, /* the thread waited for the recorder; nothing is missing */
+};
+
+struct wt_break {
+	enum wt_break_cause cause;
+	uint64_t lost;
+};
+
+/* A source embeds this in a struct of its own, which it frees in close(). */
+struct wt_stream {
+	/* The source sets these before wt_channel_add_stream(). */
+	const char *origin; /* for messages: the file, and which of its streams */
+	const char *thread; /* its name, or NULL */
+	int32_t tid;	    /* or 0 */
+	int32_t cpu;	    /* or -1 */
+	int64_t start;	    /* no record is earlier; refill() is not called before it is due */
+
+	/*
+	 * Sets the next three to a batch of at least one record, valid until the
+	 * next call. Times never go back. Damage is not a failure: it is told
+	 * with wt_input_damage(), and gives a break or the end.
+	 */
+	int (*refill)(struct wt_stream *stream);
+	enum wt_batch_kind batch;
+	const struct wt_record *next, *end;
+
+	/* Optional: the byte offset in the file of @record, of the current batch. */
+	uint64_t (*offset)(const struct wt_stream *stream, const struct wt_record *record);
+
+	struct wt_channel *channel;
+	struct wt_track *track; /* set by the decoder: where the stream's breaks are drawn */
+	void *state;		/* the decoder's */
+};
+
+struct wt_source {
+	const char *name; /* for the user: "an ovni trace" */
+	bool (*recognises)(const char *path);
+	/* Adds the channels, definitions and streams. close() is called even after a failure. */
+	int (*open)(struct wavetap_input *input, const char *path, void **source);
+	void (*close)(void *source);
+};
+
+/* What `dump` prints for a record. The decoder lends it until its next call. */
+struct wt_description {
+	const char *name;
+	struct wt_details details;
+};
+
+/* The decoder of one format. Only name, open, close, decode and describe are required. */
+struct wt_format {
+	const char *name;
+	/* Once per input. The timeline is NULL if records will only be described. */
+	int (*open)(struct wavetap_input *input, struct wt_timeline *timeline, void **decoder);
+	void (*close)(void *decoder);
+
+	/* Each channel, then its definitions, then its streams; all of them before any record. */
+	int (*add_channel)(struct wt_channel *channel);
+	int (*define)(struct wt_channel *channel, uint32_t type, const void *data, size_t size);
+	int (*add_stream)(struct wt_stream *stream);
+
+	/* Whether an output that needs no global order may get this stream's records unmerged. */
+	bool (*is_independent)(const struct wt_stream *stream);
+
+	int (*decode)(struct wt_stream *stream, const struct wt_record *records, size_t count);
+	void (*describe)(struct wt_stream *stream, const struct wt_record *record,
+			 struct wt_description *description);
+
+	/* Records are missing from @time on: cut what is open, and expect ends without beginnings. */
+	void (*gap)(struct wt_stream *stream, int64_t time, const struct wt_break *gap);
+	void (*end_stream)(struct wt_stream *stream, int64_t time);
+	/* After the last record of the input, which was at @time. */
+	int (*finish)(void *decoder, int64_t time);
+	/* Adds the format's own members to the object that `report` prints. */
+	int (*report)(void *decoder, struct json_object *report);
+};
+
+/* For sources */
+
+/* Says that times count from the Unix epoch. */
+void wt_input_set_unix_time(struct wavetap_input *input);
+/* Counts records that are lost at no known place. */
+void wt_input_add_lost(struct wavetap_input *input, uint64_t lost);
+int wt_input_add_channel(struct wavetap_input *input, const struct wt_channel_desc *desc,
+			 struct wt_channel **channel);
+/* Copies @data. Types are those of enum wavetap_definition_type. */
+int wt_channel_define(struct wt_channel *channel, uint32_t type, const void *data, size_t size);
+int wt_channel_add_stream(struct wt_channel *channel, struct wt_stream *stream);
+
+/* For sources and decoders */
+
+/* The latest WAVETAP_DEFINE_PROPERTY with this key, or NULL. */
+const char *wt_channel_property(const struct wt_channel *channel, const char *key);
+/* The channel's process, with its "rank" property, or its device. NULL: no memory. */
+struct wt_group *wt_channel_group(struct wt_channel *channel);
+/* The stream's thread or CPU, else a track named after its channel. NULL: no memory. */
+struct wt_track *wt_stream_track(struct wt_stream *stream);
+
+/* The input is damaged or cut short, which makes the exit status 3. */
+void wt_input_damage(struct wavetap_input *input, const char *format, ...) WT_PRINTF(2, 3);
+/* Something is wrong, but the input is whole. */
+void wt_input_warn(struct wavetap_input *input, const char *format, ...) WT_PRINTF(2, 3);
+/* Nothing is wrong, but the reader of a report should know. Repeats are dropped. */
+void wt_input_note(struct wavetap_input *input, const char *format, ...) WT_PRINTF(2, 3);
+
+/* The first two, led by the stream's origin and the place of @record, of the current batch. */
+void wt_stream_damage(struct wt_stream *stream, const struct wt_record *record, const char *format,
+		      ...) WT_PRINTF(3, 4);
+void wt_stream_warn(struct wt_stream *stream, const struct wt_record *record, const char *format,
+		    ...) WT_PRINTF(3, 4);
+
+#endif

@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The timeline, as decoders see it.
+ *
+ * A group (a process, a host's CPUs, a device) has tracks. A layer is one kind
+ * of thing that happens on tracks, such as MPI calls, and has named states. A
+ * lane is one layer of one track, and holds what is open there now.
+ *
+ * Nothing is stored: each change goes straight to the output, so changes must
+ * come in time order. Functions that find or make an object copy its strings,
+ * and return NULL if there is no memory. Objects last as long as the timeline.
+ */
+#ifndef WT_TIMELINE_H
+#define WT_TIMELINE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <wavetap/uapi.h>
+
+#include "util/util.h"
+
+struct wt_timeline;
+struct wt_group;
+struct wt_track;
+struct wt_layer;
+struct wt_state;
+struct wt_lane;
+
+/* A field that is a `const char *`. Only decoders' own tables may hold one. */
+#define WAVETAP_FIELD_STRING 0x100
+
+/* Named values, which cost nothing unless the output wants them. NULL stands for none. */
+struct wt_details {
+	const struct wavetap_field *fields;
+	size_t count;
+	const void *data;
+	size_t size; /* fields that lie beyond it are left out */
+};
+
+enum wt_group_kind { WT_GROUP_PROCESS, WT_GROUP_CPUS, WT_GROUP_DEVICE };
+
+/* A process is known by host and pid, CPUs by their host, a device by host and name. */
+struct wt_group_desc {
+	enum wt_group_kind kind;
+	const char *host;
+	const char *name;
+	int32_t pid;
+	int32_t rank; /* or -1 */
+};
+
+struct wt_group *wt_timeline_group(struct wt_timeline *timeline, const struct wt_group_desc *desc);
+
+/* A thread is known by its tid, a CPU by its number; with an @id of -1, by its name. */
+struct wt_track *wt_group_track(struct wt_group *group, int64_t id, const char *name);
+
+enum wt_layer_kind {
+	WT_LAYER_STACK,	  /* wt_push(), wt_pop() */
+	WT_LAYER_SINGLE,  /* wt_set() */
+	WT_LAYER_SPANS,	  /* wt_span_begin(): intervals that may overlap */
+	WT_LAYER_COUNTER, /* wt_count() */
+};
+
+/* When a thread shows a layer. A CPU shows what its one running thread has. */
+enum wt_visibility { WT_SHOW_ALWAYS, WT_SHOW_ACTIVE, WT_SHOW_RUNNING };
+
+/* A layer is known by its name and number. */
+struct wt_layer_desc {
+	const char *name;
+	enum wt_layer_kind kind;
+	enum wt_visibility visibility;
+	uint32_t number;  /* for outputs that number layers; 0: any free one */
+	int64_t cpu_idle; /* the value that a CPU shows while it has no thread */
+};
+
+struct wt_layer *wt_timeline_layer(struct wt_timeline *timeline, const struct wt_layer_desc *desc);
+
+/* The state with this name, under the next free value. */
+struct wt_state *wt_layer_state(struct wt_layer *layer, const char *name);
+/* The state with this value, which is not 0. @name is used only if it is new. */
+struct wt_state *wt_layer_state_at(struct wt_layer *layer, int64_t value, const char *name);
+const char *wt_state_name(const struct wt_state *state);
+
+struct wt_lane *wt_track_lane(struct wt_track *track, struct wt_layer *layer);
+/* The innermost open state, or NULL. */
+const struct wt_state *wt_lane_top(const struct wt_lane *lane);
+
+enum wt_ending {
+	WT_ENDED,
+	WT_UNFINISHED, /* still open when its stream ended, or given up */
+	WT_END_LOST,   /* its end lies in a gap */
+};
+
+#define WT_STACK_MAX 65536
+
+/* Fails with -E2BIG past WT_STACK_MAX, or with -ENOMEM. */
+int wt_push(struct wt_lane *lane, int64_t time, struct wt_state *state,
+	    const struct wt_details *details);
+/*
+ * Ends the innermost state, which stands for @calls intervals. Fails with
+ * -ENOENT, and changes nothing, unless that is @state.
+ */
+int wt_pop(struct wt_lane *lane, int64_t time, const struct wt_state *state, uint64_t calls,
+	   const struct wt_details *details);
+/* Ends the innermost state in another way. */
+void wt_drop(struct wt_lane *lane, int64_t time, enum wt_ending ending);
+/* Ends all that is open, spans included. The timeline's own end does this for every lane. */
+void wt_cut(struct wt_lane *lane, int64_t time, enum wt_ending ending);
+
+/* Replaces the lane's state; NULL leaves none. */
+int wt_set(struct wt_lane *lane, int64_t time, struct wt_state *state,
+	   const struct wt_details *details);
+void wt_count(struct wt_lane *lane, int64_t time, int64_t value);
+/* On any lane but a counter's. */
+void wt_instant(struct wt_lane *lane, int64_t time, struct wt_state *state,
+		const struct wt_details *details);
+
+/* Valid until it is ended or its lane is cut. */
+struct wt_span;
+
+struct wt_span *wt_span_begin(struct wt_lane *lane, int64_t time, struct wt_state *state,
+			      const struct wt_details *details);
+void wt_span_end(struct wt_span *span, int64_t time, enum wt_ending ending,
+		 const struct wt_details *details);
+
+/* Which thread runs where. A thread that is never told is taken as running, on no CPU. */
+enum wt_run_state { WT_THREAD_OFF, WT_THREAD_ACTIVE, WT_THREAD_RUNNING };
+
+/* @cpu may be NULL. */
+void wt_thread_place(struct wt_track *thread, int64_t time, enum wt_run_state state,
+		     struct wt_track *cpu);
+/* The thread's track, if any decoder has made one. */
+struct wt_track *wt_timeline_find_thread(struct wt_timeline *timeline, const char *host,
+					 int32_t tid);
+
+#endif
