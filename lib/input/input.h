@@ -120,6 +120,14 @@ struct wt_format {
 	bool (*is_independent)(const struct wt_stream *stream);
 
 	int (*decode)(struct wt_stream *stream, const struct wt_record *records, size_t count);
+	/*
+	 * Optional, for streams that are not independent. An output that needs no
+	 * global order offers records here before they are due. Decodes the leading
+	 * ones that touch nothing but their own thread's lanes and state, and
+	 * returns how many, or a negative errno. The next one waits for decode().
+	 */
+	ptrdiff_t (*decode_ahead)(struct wt_stream *stream, const struct wt_record *records,
+				  size_t count);
 	void (*describe)(struct wt_stream *stream, const struct wt_record *record,
 			 struct wt_description *description);
 
