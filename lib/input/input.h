@@ -88,6 +88,7 @@ struct wt_stream {
 	struct wt_channel *channel;
 	struct wt_track *track; /* set by the decoder: where the stream's breaks are drawn */
 	void *state;		/* the decoder's */
+	void *output;		/* the output's */
 };
 
 struct wt_source {
@@ -115,6 +116,8 @@ struct wt_format {
 	int (*add_channel)(struct wt_channel *channel);
 	int (*define)(struct wt_channel *channel, uint32_t type, const void *data, size_t size);
 	int (*add_stream)(struct wt_stream *stream);
+	/* After all of those, and before the first record. */
+	int (*start)(void *decoder);
 
 	/* Whether an output that needs no global order may get this stream's records unmerged. */
 	bool (*is_independent)(const struct wt_stream *stream);

@@ -112,11 +112,16 @@ const struct wt_state *wt_lane_top(const struct wt_lane *lane);
 /* Its value, or 0. */
 int64_t wt_lane_value(const struct wt_lane *lane);
 size_t wt_lane_depth(const struct wt_lane *lane);
+/* Whether a state with this value is open at any depth. */
+bool wt_lane_holds(const struct wt_lane *lane, int64_t value);
 
 enum wt_ending {
 	WT_ENDED,
 	WT_UNFINISHED, /* still open when its stream ended, or given up */
 	WT_END_LOST,   /* its end lies in a gap */
+	/* Only the timeline gives these. */
+	WT_ABANDONED, /* given up inside a state that went on */
+	WT_CLIPPED,   /* still open at the end of the window */
 };
 
 #define WT_STACK_MAX 65536
@@ -132,7 +137,10 @@ int wt_pop(struct wt_lane *lane, int64_t time, const struct wt_state *state, uin
 	   const struct wt_details *details);
 /* Ends the innermost state in another way. For all of them use wt_cut(), and not a loop. */
 void wt_drop(struct wt_lane *lane, int64_t time, enum wt_ending ending);
-/* Ends all that is open, spans included. The timeline's own end does this for every lane. */
+/*
+ * Ends all that is open, spans included. The timeline's own end does this with
+ * WT_UNFINISHED, but takes the last state of a single or backdrop lane as ended.
+ */
 void wt_cut(struct wt_lane *lane, int64_t time, enum wt_ending ending);
 /*
  * Cuts a stack or single lane with WT_END_LOST, and shows it as unknown until

@@ -12,6 +12,8 @@
 /* X(name) stands for `const struct command name_command`. They are in the order of the help. */
 /* clang-format off */
 #define COMMANDS(X) \
+	X(report) \
+	X(dump) \
 	/* end */
 /* clang-format on */
 

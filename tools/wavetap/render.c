@@ -12,18 +12,18 @@
 #include "command.h"
 
 #define DURATION_SUFFIX "_ns"
+#define PERCENT_SUFFIX	"_percent"
 
-static bool is_duration(const char *key)
+static bool has_suffix(const char *key, const char *suffix)
 {
-	const char *suffix = strrchr(key, '_');
-
-	return suffix && !strcmp(suffix, DURATION_SUFFIX);
+	return !strcmp(strrchr(key, '_') ?: "", suffix);
 }
 
 /* "total_ns" gives "Total", and "longest_intervals" "Longest intervals". */
 static void make_title(char *title, size_t size, const char *key)
 {
-	size_t length = strlen(key) - (is_duration(key) ? strlen(DURATION_SUFFIX) : 0);
+	bool has_unit = has_suffix(key, DURATION_SUFFIX) || has_suffix(key, PERCENT_SUFFIX);
+	size_t length = has_unit ? (size_t)(strrchr(key, '_') - key) : strlen(key);
 
 	snprintf(title, size, "%.*s", (int)length, key);
 	for (char *at = title; (at = strchr(at, '_'));)
@@ -55,9 +55,11 @@ static void write_value(FILE *out, const char *key, struct json_object *value)
 			fputs(i ? ", " : "", out);
 			write_value(out, key, json_object_array_get_idx(value, i));
 		}
-	} else if (json_object_is_type(value, json_type_int) && is_duration(key)) {
+	} else if (json_object_is_type(value, json_type_int) && has_suffix(key, DURATION_SUFFIX)) {
 		format_duration(text, sizeof(text), json_object_get_int64(value));
 		fputs(text, out);
+	} else if (value && has_suffix(key, PERCENT_SUFFIX)) {
+		fprintf(out, "%.1f%%", json_object_get_double(value));
 	} else if (json_object_is_type(value, json_type_double)) {
 		fprintf(out, "%.2f", json_object_get_double(value));
 	} else if (json_object_is_type(value, json_type_boolean)) {
@@ -103,20 +105,20 @@ static int set_cell(struct libscols_table *table, struct libscols_line *line,
 	return fclose(out) ?: scols_line_refer_data(line, json_object_get_uint64(index), text);
 }
 
-static int print_table(struct json_object *rows)
+static int print_table(struct json_object *rows, size_t count)
 {
 	struct libscols_table *table = scols_new_table();
 	struct json_object *columns = json_object_new_object();
 	int err = !table || !columns;
 
-	for (size_t i = 0; !err && i < json_object_array_length(rows); i++) {
+	for (size_t i = 0; !err && i < count; i++) {
 		struct libscols_line *line = scols_table_new_line(table, NULL);
 		struct json_object *row = json_object_array_get_idx(rows, i);
 
 		json_object_object_foreach(row, key, value)
 			err = err || !line || set_cell(table, line, columns, key, value);
 	}
-	if (!err) {
+	if (!err && scols_table_get_ncols(table)) {
 		/* The text is escaped already, and nothing may be cut to fit a terminal. */
 		scols_table_enable_noencoding(table, true);
 		scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
@@ -130,9 +132,13 @@ static int print_table(struct json_object *rows)
 
 static int print_list(const char *key, struct json_object *list)
 {
-	if (json_object_is_type(json_object_array_get_idx(list, 0), json_type_object))
-		return print_table(list);
-	for (size_t i = 0; i < json_object_array_length(list); i++) {
+	size_t rows = 0;
+
+	while (json_object_is_type(json_object_array_get_idx(list, rows), json_type_object))
+		rows++;
+	if (rows && print_table(list, rows))
+		return -1;
+	for (size_t i = rows; i < json_object_array_length(list); i++) {
 		fputs("  ", stdout);
 		write_value(stdout, key, json_object_array_get_idx(list, i));
 		putchar('\n');

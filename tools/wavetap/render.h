@@ -11,9 +11,9 @@
  * Prints @object on standard output, and returns an exit status.
  *
  * As text, members come in their order, under their names: a plain value is a
- * line, an object is a paragraph, a list of objects is a table, and another
- * list has a line for each item. Empty lists are left out. A number whose name
- * ends in "_ns" is shown as a duration.
+ * line, an object is a paragraph, a list's leading objects are a table, and its
+ * other items get a line each. Empty lists are left out. A number whose name
+ * ends in "_ns" is shown as a duration, and in "_percent" with that sign.
  */
 int render(struct json_object *object, bool as_json);
 

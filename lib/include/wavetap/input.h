@@ -1,10 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* Reading traces: wavetap's own, and those of other tools. */
+/*
+ * Reading traces: wavetap's own, and those of other tools.
+ *
+ * Damage does not make a call fail while anything can be saved: ask
+ * wavetap_input_is_damaged() afterwards. With nothing usable, it gives -EBADMSG.
+ */
 #ifndef WAVETAP_INPUT_H
 #define WAVETAP_INPUT_H
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -22,6 +28,30 @@ bool wavetap_input_is_damaged(const struct wavetap_input *input);
 
 /* The problems met so far, each with its file and place; NULL after the last. */
 const char *wavetap_input_problem(const struct wavetap_input *input, size_t index);
+/* The same for what is no problem but good to know, such as why a trace is empty. */
+const char *wavetap_input_note(const struct wavetap_input *input, size_t index);
+
+/* How many records have been read so far, and how many are known to be lost. */
+uint64_t wavetap_input_records(const struct wavetap_input *input);
+uint64_t wavetap_input_lost(const struct wavetap_input *input);
+
+/* @progress is called often while reading. A negative errno from it ends the reading. */
+void wavetap_input_set_progress(struct wavetap_input *input,
+				int (*progress)(const struct wavetap_input *input, void *context),
+				void *context);
+
+/* For people: long tables are cut, with a line that says so, and rare columns are left out. */
+#define WAVETAP_REPORT_BRIEF (1u << 0)
+/* With that flag: the same columns, but every row. */
+#define WAVETAP_REPORT_ALL_ROWS (1u << 1)
+
+/* Reads the input, and gives where the time went as a JSON object. The caller frees @json. */
+int wavetap_report(struct wavetap_input *input, unsigned int flags, char **json);
+
+#define WAVETAP_DUMP_JSON (1u << 0)
+
+/* Writes every record to @fd in time order, a line for each. */
+int wavetap_dump(struct wavetap_input *input, int fd, unsigned int flags);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: MIT
+#include "export/writer.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "util/error.h"
+
+/* Large enough to make system calls rare, and small enough to stay in the cache. */
+#define BUFFER_SIZE (256 << 10)
+
+static const char hex_digits[] = "0123456789abcdef";
+
+int wt_writer_init(struct wt_writer *writer, int fd, const char *name, int *error)
+{
+	char *buffer = malloc(BUFFER_SIZE);
+
+	if (!buffer)
+		return wt_no_memory();
+	*writer = (struct wt_writer){ buffer, buffer + BUFFER_SIZE, buffer, fd, error, name };
+	return 0;
+}
+
+void wt_writer_free(struct wt_writer *writer)
+{
+	free(writer->buffer);
+	writer->at = writer->end = writer->buffer = NULL;
+}
+
+int wt_writer_flush(struct wt_writer *writer)
+{
+	for (const char *from = writer->buffer; from < writer->at && !*writer->error;) {
+		ssize_t written = write(writer->fd, from, writer->at - from);
+
+		if (written >= 0)
+			from += written;
+		else if (errno != EINTR)
+			*writer->error = wt_fail_errno("cannot write to %s", writer->name);
+	}
+	writer->at = writer->buffer;
+	return *writer->error;
+}
+
+char *wt_writer_make_room(struct wt_writer *writer, size_t size)
+{
+	char *larger;
+
+	wt_writer_flush(writer);
+	if (size <= (size_t)(writer->end - writer->buffer))
+		return writer->at;
+	larger = realloc(writer->buffer, size);
+	if (!larger) {
+		*writer->error = wt_no_memory();
+		return NULL;
+	}
+	writer->end = larger + size;
+	return writer->at = writer->buffer = larger;
+}
+
+void wt_writer_printf(struct wt_writer *writer, const char *format, ...)
+{
+	va_list args;
+	char *at;
+	int size;
+
+	va_start(args, format);
+	size = vsnprintf(NULL, 0, format, args);
+	va_end(args);
+	at = size > 0 ? wt_reserve(writer, (size_t)size + 1) : NULL;
+	if (!at)
+		return;
+	va_start(args, format);
+	wt_commit(writer, at + vsnprintf(at, (size_t)size + 1, format, args));
+	va_end(args);
+}
+
+char *wt_put_large(char *at, uint64_t value)
+{
+	if (value < WT_E8)
+		return wt_put_below_e8(at, value);
+	at = wt_put_large(at, value / WT_E8);
+	return wt_put_digits(at, wt_eight_digits(value % WT_E8), 8);
+}
+
+char *wt_put_new_time(char *at, struct wt_time_text *text, int64_t time)
+{
+	if (time > 0) {
+		text->base = time - time % WT_E8;
+		text->span = WT_E8;
+		text->size = wt_put_large(text->high, time / WT_E8) - text->high;
+	}
+	return wt_put_int(at, time);
+}
+
+char *wt_put_hex(char *at, uint64_t value)
+{
+	at = wt_put_literal(at, "0x");
+	for (int shift = (63 - __builtin_clzll(value | 1)) & ~3; shift >= 0; shift -= 4)
+		*at++ = hex_digits[value >> shift & 0xf];
+	return at;
+}
+
+char *wt_put_hex_bytes(char *at, const char *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++) {
+		*at++ = hex_digits[(uint8_t)bytes[i] >> 4];
+		*at++ = hex_digits[bytes[i] & 0xf];
+	}
+	return at;
+}

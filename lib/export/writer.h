@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Buffered output for a hundred million lines.
+ *
+ * A caller reserves room, fills it through a pointer of its own, and commits.
+ * After a failure, which is kept in *error, all that is written is discarded.
+ */
+#ifndef WT_WRITER_H
+#define WT_WRITER_H
+
+#include "util/util.h"
+
+/* Reserving this much never fails. */
+#define WT_WRITER_SMALL 4096
+/* What one of the functions for numbers may write, some of it past the end that it returns. */
+#define WT_NUMBER_ROOM 32
+
+struct wt_writer {
+	char *at, *end, *buffer;
+	int fd;
+	int *error;
+	const char *name; /* for messages */
+};
+
+int wt_writer_init(struct wt_writer *writer, int fd, const char *name, int *error);
+/* Does not flush, and leaves the descriptor open. */
+void wt_writer_free(struct wt_writer *writer);
+/* Returns *error. */
+int wt_writer_flush(struct wt_writer *writer);
+char *wt_writer_make_room(struct wt_writer *writer, size_t size);
+
+/* NULL: no memory. */
+static WT_INLINE char *wt_reserve(struct wt_writer *writer, size_t size)
+{
+	if (likely(size <= (size_t)(writer->end - writer->at)))
+		return writer->at;
+	return wt_writer_make_room(writer, size);
+}
+
+static WT_INLINE void wt_commit(struct wt_writer *writer, char *end)
+{
+	writer->at = end;
+}
+
+void wt_writer_printf(struct wt_writer *writer, const char *format, ...) WT_PRINTF(2, 3);
+
+#define wt_put_literal(at, literal) ((char *)mempcpy(at, literal, sizeof(literal) - 1))
+
+#define WT_E8 UINT64_C(100000000)
+
+/* The eight digits of a number below 10^8, one in each byte, all worked out side by side. */
+static WT_INLINE uint64_t wt_eight_digits(uint32_t value)
+{
+	uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
+	uint64_t high = (fours * 10486 >> 20) & 0x0000007f0000007f;
+	uint64_t twos = high | (fours - 100 * high) << 16;
+	uint64_t tens = (twos * 103 >> 10) & 0x000f000f000f000f;
+
+	return tens | (twos - 10 * tens) << 8;
+}
+
+static WT_INLINE char *wt_put_digits(char *at, uint64_t digits, size_t count)
+{
+	digits |= 0x3030303030303030;
+	memcpy(at, &digits, sizeof(digits));
+	return at + count;
+}
+
+static WT_INLINE char *wt_put_below_e8(char *at, uint32_t value)
+{
+	uint64_t digits = wt_eight_digits(value);
+	size_t zeros = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
+
+	return wt_put_digits(at, digits >> 8 * zeros, 8 - zeros);
+}
+
+char *wt_put_large(char *at, uint64_t value);
+
+static WT_INLINE char *wt_put_uint(char *at, uint64_t value)
+{
+	return likely(value < WT_E8) ? wt_put_below_e8(at, value) : wt_put_large(at, value);
+}
+
+static WT_INLINE char *wt_put_int(char *at, int64_t value)
+{
+	if (likely(value >= 0))
+		return wt_put_uint(at, value);
+	*at = '-';
+	return wt_put_large(at + 1, -(uint64_t)value);
+}
+
+/* With "0x". */
+char *wt_put_hex(char *at, uint64_t value);
+/* Two digits for each byte. */
+char *wt_put_hex_bytes(char *at, const char *bytes, size_t size);
+
+/* The digits that a time shares with its neighbours. All zeros is an empty one. */
+struct wt_time_text {
+	uint64_t base, span;
+	char high[WT_NUMBER_ROOM];
+	size_t size;
+};
+
+char *wt_put_new_time(char *at, struct wt_time_text *text, int64_t time);
+
+static WT_INLINE char *wt_put_time(char *at, struct wt_time_text *text, int64_t time)
+{
+	uint64_t low = (uint64_t)time - text->base;
+
+	if (unlikely(low >= text->span))
+		return (uint64_t)time < WT_E8 ? wt_put_below_e8(at, time) :
+						wt_put_new_time(at, text, time);
+	memcpy(at, text->high, 16);
+	return wt_put_digits(at + text->size, wt_eight_digits(low), 8);
+}
+
+#endif

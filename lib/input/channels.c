@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: MIT
+/* The channels that a source adds, with their definitions and streams. */
+#include "input/reading.h"
+#include "systems.h"
+#include "util/error.h"
+
+#define NOTE_KEY "note="
+
+static const struct wt_format *find_format(const char *name)
+{
+	wt_for_each_system(system)
+		for (const struct wt_format *const *at = system->formats; at && *at; at++)
+			if (!strcmp((*at)->name, name))
+				return *at;
+	return &wt_raw_format;
+}
+
+int wt_input_add_channel(struct wavetap_input *input, const struct wt_channel_desc *desc,
+			 struct wt_channel **result)
+{
+	struct wt_channel_desc copy = *desc;
+	const char **strings[] = { &copy.format, &copy.name, &copy.host, &copy.device,
+				   &copy.process };
+	struct wt_input_channel *channel;
+	size_t size = sizeof(*channel);
+	char *room;
+
+	for (size_t i = 0; i < ARRAY_SIZE(strings); i++)
+		size += *strings[i] ? strlen(*strings[i]) + 1 : 0;
+	channel = calloc(1, size);
+	if (!channel || wt_array_add(&input->channels, channel)) {
+		free(channel);
+		return wt_no_memory();
+	}
+	room = (char *)(channel + 1);
+	for (size_t i = 0; i < ARRAY_SIZE(strings); i++) {
+		const char *string = *strings[i];
+
+		if (string) {
+			*strings[i] = room;
+			room = stpcpy(room, string) + 1;
+		}
+	}
+	channel->channel = (struct wt_channel){ .desc = copy, .input = input };
+	channel->format = find_format(desc->format);
+	*result = &channel->channel;
+	return 0;
+}
+
+int wt_channel_define(struct wt_channel *channel, uint32_t type, const void *data, size_t size)
+{
+	struct wt_definition definition = { type, size, calloc(1, size + 1) };
+
+	if (!definition.data || wt_array_add(&wt_input_channel(channel)->definitions, definition)) {
+		free(definition.data);
+		return wt_no_memory();
+	}
+	if (size)
+		memcpy(definition.data, data, size);
+	if (type == WAVETAP_DEFINE_PROPERTY &&
+	    !strncmp(definition.data, NOTE_KEY, strlen(NOTE_KEY)))
+		wt_input_note(channel->input, "%s", definition.data + strlen(NOTE_KEY));
+	return 0;
+}
+
+int wt_channel_add_stream(struct wt_channel *channel, struct wt_stream *stream)
+{
+	stream->channel = channel;
+	return wt_array_add(&wt_input_channel(channel)->streams, stream) ?:
+		       wt_array_add(&channel->input->streams, stream);
+}
+
+const char *wt_channel_property(const struct wt_channel *channel, const char *key)
+{
+	const struct wt_input_channel *whole = wt_input_channel(channel);
+	size_t length = strlen(key);
+
+	for (size_t i = whole->definitions.count; i--;) {
+		const struct wt_definition *definition = &whole->definitions.items[i];
+
+		if (definition->type == WAVETAP_DEFINE_PROPERTY &&
+		    !strncmp(definition->data, key, length) && definition->data[length] == '=')
+			return definition->data + length + 1;
+	}
+	return NULL;
+}
+
+static int32_t rank_of(const struct wt_channel *channel)
+{
+	const char *text = wt_channel_property(channel, "rank") ?: "";
+	char *end;
+	long rank = strtol(text, &end, 10);
+
+	return end == text || *end || rank < 0 || rank > INT32_MAX ? -1 : (int32_t)rank;
+}
+
+struct wt_group *wt_channel_group(struct wt_channel *channel)
+{
+	const struct wt_channel_desc *desc = &channel->desc;
+	const struct wt_group_desc group = {
+		.kind = desc->device ? WT_GROUP_DEVICE : WT_GROUP_PROCESS,
+		.host = desc->host,
+		.name = desc->device ?: desc->process,
+		.pid = desc->pid,
+		.rank = desc->device ? -1 : rank_of(channel),
+	};
+
+	return wt_timeline_group(channel->input->timeline, &group);
+}
+
+struct wt_track *wt_stream_track(struct wt_stream *stream)
+{
+	struct wt_channel *channel = stream->channel;
+	const struct wt_group_desc cpus = { WT_GROUP_CPUS, channel->desc.host, .rank = -1 };
+	struct wt_group *group;
+
+	if (!stream->tid && stream->cpu >= 0) {
+		group = wt_timeline_group(channel->input->timeline, &cpus);
+		return group ? wt_group_track(group, stream->cpu, NULL) : NULL;
+	}
+	group = wt_channel_group(channel);
+	if (!group)
+		return NULL;
+	return stream->tid ? wt_group_track(group, stream->tid, stream->thread) :
+			     wt_group_track(group, -1, channel->desc.name);
+}

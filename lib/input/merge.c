@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Merges the streams by time, and by their order where times are equal.
+ *
+ * A tournament tree holds each stream's next time in a leaf, and in each node
+ * the earlier of its two children. Replaying one leaf reads only addresses that
+ * are known beforehand, and needs no branch.
+ */
+#include "input/reading.h"
+#include "util/error.h"
+
+/* Times within this bound can be added to and subtracted from each other. */
+#define TIME_LIMIT (INT64_C(1) << 62)
+#define FINISHED   INT64_MAX
+
+struct feed {
+	const struct wt_record *next;
+	const struct wt_record *plain_end; /* those before it need nothing but consume() */
+	const struct wt_record *end;
+	struct wt_stream *stream;
+	int (*consume)(struct wt_stream *stream, const struct wt_record *records, size_t count);
+	ptrdiff_t (*consume_ahead)(struct wt_stream *stream, const struct wt_record *records,
+				   size_t count);
+	int64_t last_time;
+	bool is_independent, is_in_break;
+};
+
+struct node {
+	int64_t time;
+	size_t feed;
+};
+
+struct merge {
+	struct wavetap_input *input;
+	struct wt_consumer *consumer;
+	struct feed *feeds;
+	struct node *tree; /* its root is at 1 */
+	size_t leaves;
+	int64_t alarm;
+	bool has_origin;
+};
+
+static WT_INLINE void replay(struct node *tree, size_t leaves, size_t feed, int64_t time)
+{
+	size_t at = leaves + feed;
+
+	tree[at].time = time;
+	while (at > 1) {
+		const struct node rival = tree[at ^ 1];
+		/* The left child, whose index is even, wins a tie. */
+		size_t loses = -(size_t)(rival.time - (int64_t)(at & 1) < time);
+
+		feed ^= (feed ^ rival.feed) & loses;
+		time = MIN(time, rival.time);
+		at /= 2;
+		tree[at] = (struct node){ time, feed };
+	}
+}
+
+static void set_time(struct merge *merge, const struct feed *feed, int64_t time)
+{
+	replay(merge->tree, merge->leaves, feed - merge->feeds, time);
+}
+
+/* The earliest time of any other stream. */
+static int64_t runner_up(const struct merge *merge, const struct feed *feed)
+{
+	int64_t time = FINISHED;
+
+	for (size_t at = merge->leaves + (feed - merge->feeds); at > 1; at /= 2)
+		time = MIN(time, merge->tree[at ^ 1].time);
+	return time;
+}
+
+static bool is_decoded(const struct wt_stream *stream)
+{
+	return stream->batch == WT_BATCH_RECORDS || stream->batch == WT_BATCH_CONTEXT;
+}
+
+static bool is_sane(int64_t time)
+{
+	return time > -TIME_LIMIT && time < TIME_LIMIT;
+}
+
+static int send_event(struct merge *merge, struct feed *feed, enum wt_batch_kind kind, int64_t time)
+{
+	const struct wt_record record = { time };
+
+	return merge->consumer->event(feed->stream, kind, &record);
+}
+
+static int end_break(struct merge *merge, struct feed *feed, int64_t time)
+{
+	if (!feed->is_in_break)
+		return 0;
+	feed->is_in_break = false;
+	return send_event(merge, feed, WT_BATCH_BREAK_END, time);
+}
+
+static int finish(struct merge *merge, struct feed *feed, int64_t time)
+{
+	feed->next = feed->plain_end = feed->end = NULL;
+	set_time(merge, feed, FINISHED);
+	return end_break(merge, feed, time) ?: send_event(merge, feed, WT_BATCH_END, time);
+}
+
+static int check_in(struct merge *merge)
+{
+	struct wavetap_input *input = merge->input;
+	int err = *merge->consumer->error ?: input->timeline->error;
+
+	if (err || !input->progress)
+		return err;
+	err = input->progress(input, input->progress_context);
+	return err < 0 ? wt_fail(err, "the reading of %s was stopped", input->path) : 0;
+}
+
+/* Leaves feed->next NULL if the stream had to be given up. */
+static int refill(struct merge *merge, struct feed *feed)
+{
+	struct wt_stream *stream = feed->stream;
+	int err = check_in(merge) ?: stream->refill(stream);
+
+	if (err)
+		return err;
+	if (!is_sane(stream->next->time) || !is_sane(stream->end[-1].time)) {
+		wt_stream_damage(stream,
+				 is_sane(stream->next->time) ? stream->end - 1 : stream->next,
+				 "the time is out of range, so the rest of the stream is skipped");
+		return finish(merge, feed, feed->last_time);
+	}
+	feed->next = feed->plain_end = stream->next;
+	feed->end = stream->end;
+	feed->last_time = stream->end[-1].time;
+	if (stream->batch == WT_BATCH_RECORDS)
+		merge->input->records += stream->end - stream->next;
+	return 0;
+}
+
+static void pass_time(struct merge *merge, int64_t time)
+{
+	if (merge->has_origin)
+		merge->input->end = MAX(merge->input->end, time);
+}
+
+/* Takes what need not wait, and queues the stream under the time of what must. */
+static int advance(struct merge *merge, struct feed *feed)
+{
+	for (;;) {
+		ptrdiff_t taken;
+
+		if (feed->next == feed->end) {
+			int err = refill(merge, feed);
+
+			if (err || !feed->next)
+				return err;
+		}
+		if (!feed->consume_ahead || !merge->has_origin || feed->is_in_break ||
+		    !is_decoded(feed->stream))
+			break;
+		taken = feed->consume_ahead(feed->stream, feed->next, feed->end - feed->next);
+		if (taken < 0)
+			return (int)taken;
+		feed->plain_end = feed->next += taken;
+		if (feed->next < feed->end)
+			break;
+		pass_time(merge, feed->last_time);
+	}
+	/* An independent stream stays the winner until it ends. */
+	if (!feed->is_independent || !merge->has_origin)
+		set_time(merge, feed, feed->next->time);
+	return 0;
+}
+
+static int take_records(struct merge *merge, struct feed *feed)
+{
+	const struct wt_record *records = feed->next;
+	size_t count = 1;
+
+	if (feed->stream->batch == WT_BATCH_CONTEXT && merge->consumer->records) {
+		feed->next = feed->end;
+		return 0;
+	}
+	if (feed->is_independent || feed->last_time < MIN(merge->alarm, runner_up(merge, feed)))
+		count = feed->end - records;
+	else if (!feed->consume_ahead)
+		feed->plain_end = feed->end - 1;
+	feed->next += count;
+	pass_time(merge, records[count - 1].time);
+	return feed->consume(feed->stream, records, count);
+}
+
+static int take_break(struct merge *merge, struct feed *feed)
+{
+	const struct wt_record *record = feed->next;
+	struct wt_break what;
+
+	feed->next = feed->end;
+	if (feed->stream->batch == WT_BATCH_BREAK_END)
+		return 0;
+	memcpy(&what, record->data, sizeof(what));
+	wt_input_add_lost(merge->input, what.lost);
+	feed->is_in_break = true;
+	return merge->consumer->event(feed->stream, WT_BATCH_BREAK, record);
+}
+
+/* All that is rare: the ends of a batch, breaks and alarms. Gives 1 to end the reading. */
+static int step(struct merge *merge, struct feed *feed)
+{
+	const struct wt_stream *stream = feed->stream;
+	int64_t time;
+	int err;
+
+	if (!feed->next)
+		return advance(merge, feed);
+	time = feed->next->time;
+	if (!merge->has_origin && stream->batch != WT_BATCH_END) {
+		merge->has_origin = true;
+		merge->input->origin = merge->input->end = time;
+	}
+	if (merge->has_origin && time >= merge->alarm &&
+	    !merge->consumer->wake(merge->consumer, time, &merge->alarm))
+		return 1;
+	pass_time(merge, time);
+	if (stream->batch == WT_BATCH_END)
+		return finish(merge, feed, time);
+	err = end_break(merge, feed, time);
+	if (!err)
+		err = is_decoded(stream) ? take_records(merge, feed) : take_break(merge, feed);
+	return err ?: advance(merge, feed);
+}
+
+static int run(struct merge *merge)
+{
+	struct node *const tree = merge->tree;
+	struct feed *const feeds = merge->feeds;
+	const size_t leaves = merge->leaves;
+	int err = 0;
+
+	while (!err) {
+		const struct node first = tree[1];
+		struct feed *feed = &feeds[first.feed];
+		const struct wt_record *record = feed->next;
+
+		if (likely(record < feed->plain_end && first.time < merge->alarm)) {
+			/* First, so that it overlaps with the decoder's mispredicted branches. */
+			replay(tree, leaves, first.feed, record[1].time);
+			feed->next = record + 1;
+			err = feed->consume(feed->stream, record, 1);
+		} else if (first.time == FINISHED) {
+			break;
+		} else {
+			err = step(merge, feed);
+		}
+	}
+	return MIN(err, 0);
+}
+
+static void add_feed(struct merge *merge, size_t index)
+{
+	struct wt_stream *stream = merge->input->streams.items[index];
+	const struct wt_format *format = wt_input_channel(stream->channel)->format;
+	struct feed *feed = &merge->feeds[index];
+
+	feed->stream = stream;
+	feed->consume = merge->consumer->records ?: format->decode;
+	feed->last_time = MAX(MIN(stream->start, TIME_LIMIT), -TIME_LIMIT);
+	if (merge->consumer->takes_any_order) {
+		feed->is_independent = format->is_independent && format->is_independent(stream);
+		feed->consume_ahead = feed->is_independent ? NULL : format->decode_ahead;
+	}
+	set_time(merge, feed, feed->last_time);
+}
+
+int wt_input_merge(struct wavetap_input *input, struct wt_consumer *consumer)
+{
+	struct merge merge = { input, consumer, .leaves = 1, .alarm = INT64_MIN };
+	int err;
+
+	while (merge.leaves < input->streams.count)
+		merge.leaves *= 2;
+	merge.feeds = calloc(merge.leaves, sizeof(*merge.feeds));
+	merge.tree = calloc(2 * merge.leaves, sizeof(*merge.tree));
+	if (merge.feeds && merge.tree) {
+		for (size_t i = 1; i < 2 * merge.leaves; i++)
+			merge.tree[i] =
+				(struct node){ FINISHED, i < merge.leaves ? 0 : i - merge.leaves };
+		for (size_t i = 0; i < input->streams.count; i++)
+			add_feed(&merge, i);
+		err = run(&merge);
+	} else {
+		err = wt_no_memory();
+	}
+	free(merge.feeds);
+	free(merge.tree);
+	return err;
+}

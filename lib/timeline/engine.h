@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/* What the engine's files share. */
+#ifndef WT_ENGINE_H
+#define WT_ENGINE_H
+
+#include "timeline/output.h"
+
+struct wt_slots {
+	WT_ARRAY(struct wt_lane *) lanes;
+	WT_ARRAY(uint32_t) free; /* a heap, with the lowest first */
+	int64_t busy_since;
+	uint64_t busy_ns;
+};
+
+/* Keeps -ENOMEM in the timeline, and returns NULL. */
+void *wt_timeline_no_memory(struct wt_timeline *timeline);
+
+/* A state that its layer does not list. */
+struct wt_state *wt_state_new(struct wt_layer *layer, int64_t value, const char *name);
+/* Lists @state under its value, unless that is taken. */
+int wt_layer_add_state(struct wt_layer *layer, struct wt_state *state);
+
+struct wt_lane *wt_lane_new(struct wt_track *track, struct wt_layer *layer, uint32_t slot);
+/* Points the lane at the timeline's present output. */
+void wt_lane_connect(struct wt_lane *lane);
+struct wt_mirror *wt_cpu_mirror(struct wt_track *cpu, struct wt_layer *layer);
+
+/* Ends the innermost interval, whatever it is. */
+void wt_lane_leave(struct wt_lane *lane, int64_t time, enum wt_ending ending,
+		   const struct wt_details *details);
+void wt_spans_cut(struct wt_lane *lane, int64_t time, enum wt_ending ending);
+
+/* These bring views up to date, if the output takes any. */
+void wt_lane_refresh(struct wt_lane *lane, int64_t time);
+void wt_cpu_refresh(struct wt_track *cpu, int64_t time);
+
+static WT_INLINE void wt_view_set(struct wt_output *sink, struct wt_view *view, int64_t time,
+				  int64_t value)
+{
+	if (view->value == value)
+		return;
+	view->value = value;
+	sink->show(sink, view, time);
+}
+
+static WT_INLINE void wt_lane_show(struct wt_lane *lane, int64_t time, int64_t value)
+{
+	if (lane->is_shown)
+		wt_view_set(lane->sink, &lane->view, time, value);
+	if (lane->mirror)
+		wt_view_set(lane->sink, &lane->mirror->view, time, value);
+}
+
+#endif

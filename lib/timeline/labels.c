@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: MIT
+/* The names under which outputs show things, and the details beside them. */
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include <wavetap/base.h>
+
+#include "timeline/engine.h"
+
+const char *wt_timeline_text(struct wt_timeline *timeline, const char *format, ...)
+{
+	char *raw, *safe = NULL, *text = NULL;
+	va_list args;
+
+	va_start(args, format);
+	if (vasprintf(&raw, format, args) >= 0) {
+		safe = wavetap_escape(raw);
+		free(raw);
+	}
+	va_end(args);
+	if (safe)
+		text = wt_timeline_alloc(timeline, strlen(safe) + 1);
+	if (text)
+		memcpy(text, safe, strlen(safe) + 1);
+	else
+		wt_timeline_no_memory(timeline);
+	free(safe);
+	return text ?: "";
+}
+
+static const char *group_name(const struct wt_group *group)
+{
+	const struct wt_group_desc *desc = &group->desc;
+
+	if (desc->kind == WT_GROUP_CPUS)
+		return "CPUs";
+	if (desc->kind == WT_GROUP_DEVICE)
+		return wt_timeline_text(group->timeline, "%s", desc->name ?: "device");
+	if (desc->rank >= 0)
+		return wt_timeline_text(group->timeline, "rank %d", desc->rank);
+	return wt_timeline_text(group->timeline, "%s:%d", desc->name ?: "process", desc->pid);
+}
+
+const char *wt_group_label(struct wt_group *group)
+{
+	if (group->label)
+		return group->label;
+	group->label = group_name(group);
+	if (group->timeline->has_many_hosts && group->desc.host)
+		group->label =
+			wt_timeline_text(group->timeline, "%s/%s", group->desc.host, group->label);
+	return group->label;
+}
+
+const char *wt_track_name(struct wt_track *track)
+{
+	struct wt_timeline *timeline = track->group->timeline;
+
+	if (track->id != -1 && track->group->desc.kind == WT_GROUP_PROCESS)
+		return wt_timeline_text(timeline, "%s:%" PRId64, track->name ?: "thread",
+					track->id);
+	if (track->name)
+		return wt_timeline_text(timeline, "%s", track->name);
+	return wt_timeline_text(timeline, "%s %" PRId64, wt_is_cpu(track) ? "CPU" : "track",
+				track->id);
+}
+
+const char *wt_track_label(struct wt_track *track)
+{
+	if (!track->label)
+		track->label = wt_timeline_text(track->group->timeline, "%s/%s",
+						wt_group_label(track->group), wt_track_name(track));
+	return track->label;
+}
+
+const char *wt_ending_name(enum wt_ending ending)
+{
+	static const char *const names[] = {
+		[WT_ENDED] = "ended",	  [WT_UNFINISHED] = "unfinished",
+		[WT_END_LOST] = "lost",	  [WT_ABANDONED] = "abandoned",
+		[WT_CLIPPED] = "clipped",
+	};
+
+	return names[ending];
+}
+
+static bool get_number(struct wt_value *value)
+{
+	unsigned int unused_bits = 64 - 8 * value->size;
+
+	if (!value->size || value->size > sizeof(value->number))
+		return false;
+	value->number = 0;
+	memcpy(&value->number, value->bytes, value->size);
+	if (value->kind == WAVETAP_FIELD_INT)
+		value->number = (int64_t)(value->number << unused_bits) >> unused_bits;
+	return true;
+}
+
+static bool get_string(struct wt_value *value, size_t room)
+{
+	const void *pointer = value->bytes;
+
+	if (room < sizeof(value->bytes))
+		return false;
+	memcpy(&value->bytes, pointer, sizeof(value->bytes));
+	value->kind = WAVETAP_FIELD_TEXT;
+	value->size = value->bytes ? strlen(value->bytes) : 0;
+	return value->bytes;
+}
+
+bool wt_details_get(const struct wt_details *details, size_t index, struct wt_value *value)
+{
+	const struct wavetap_field *field = &details->fields[index];
+	size_t room = details->size - field->offset;
+
+	if (!details->data || field->offset > details->size || field->size > room)
+		return false;
+	value->name = field->name;
+	value->name_size = strnlen(field->name, sizeof(field->name));
+	value->kind = field->kind;
+	value->bytes = (const char *)details->data + field->offset;
+	value->size = field->size ?: room;
+	if (field->kind == WAVETAP_FIELD_STRING)
+		return get_string(value, room);
+	if (field->kind == WAVETAP_FIELD_TEXT)
+		value->size = strnlen(value->bytes, value->size);
+	if (field->kind == WAVETAP_FIELD_TEXT || field->kind == WAVETAP_FIELD_BYTES)
+		return true;
+	return field->kind >= WAVETAP_FIELD_UINT && field->kind <= WAVETAP_FIELD_HEX &&
+	       get_number(value);
+}
