@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 struct wt_format;
+struct wt_probe;
 struct wt_source;
 
 /* Any member may be NULL. Lists end with NULL. */
@@ -14,6 +15,16 @@ struct wt_system {
 	const struct wt_format *const *formats;
 	const char *shim;	/* a library in <libdir>/wavetap that `record` preloads */
 	const char *shim_kinds; /* when one of these is recorded; joined by ',' */
+
+	/*
+	 * Finds the system's devices, for wt_probe_add() of channel/devices.h. It
+	 * runs once, when one of @kinds is first wanted, and touches no hardware:
+	 * that is for a channel's start. Finding nothing is no failure.
+	 */
+	int (*probe)(struct wt_probe *probe);
+	const char *kinds;    /* of those devices; joined by ',' */
+	const char *hint;     /* what would provide them, for a user who has none */
+	const char *settings; /* the keys for wt_probe_setting(); joined by ',' */
 };
 
 /* Sources are asked in this order whether they recognise an input. */

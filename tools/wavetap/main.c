@@ -14,6 +14,9 @@
 #define COMMANDS(X) \
 	X(report) \
 	X(dump) \
+	X(list) \
+	X(serve) \
+	X(setup) \
 	/* end */
 /* clang-format on */
 

@@ -12,6 +12,7 @@
 #include <wavetap/base.h>
 #include <wavetap/channel.h>
 #include <wavetap/input.h>
+#include <wavetap/provider.h>
 #include <wavetap/recorder.h>
 
 #endif
