@@ -5,7 +5,7 @@ LIB_PACKAGES := libudev libkmod libzstd libxxhash json-c
 LIB_LIBS := $(shell pkg-config --libs $(LIB_PACKAGES)) -ldl -lm
 
 # A system's shim is in lib/SYSTEM/shim/, and so is no part of libwavetap.
-LIB_SOURCES := $(filter-out lib/emit/%,$(wildcard lib/*.c lib/*/*.c))
+LIB_SOURCES := $(filter-out lib/emit/%,$(wildcard lib/*.c lib/*/*.c)) lib/emit/protocol.c
 EMIT_SOURCES := $(wildcard lib/emit/*.c) lib/ring/producer.c lib/util/clock.c
 
 LIBWAVETAP := $(O)/lib/libwavetap.so

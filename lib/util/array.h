@@ -27,8 +27,8 @@ int wt_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 	(wt_array_reserve(array, (array)->count + 1) ?: \
 		 ((array)->items[(array)->count++] = (__VA_ARGS__), 0))
 
-#define wt_array_for_each(item, array)                         \
-	for (__typeof__((array)->items) item = (array)->items; \
+#define wt_array_for_each(item, array)                           \
+	for (__typeof__(&*(array)->items) item = (array)->items; \
 	     (item) && (item) < (array)->items + (array)->count; (item)++)
 
 #define wt_array_free(array) (free((array)->items), memset((array), 0, sizeof(*(array))))

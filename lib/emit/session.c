@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: MIT
+/* The link to the recorder. All but joining may run in a signal handler. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "emit/private.h"
+
+int wavetap_emit_enabled;
+struct wt_session wt_session;
+bool wt_session_is_live;
+
+static char kinds_wanted[WT_KINDS_SIZE_MAX];
+static struct sockaddr_un address;
+static socklen_t address_size;
+
+void wt_session_join(void)
+{
+	char *text = secure_getenv(WT_SESSION_VARIABLE);
+	uint64_t numbers[WT_SESSION_NUMBERS];
+
+	if (!text)
+		return;
+	for (size_t i = 0; i < WT_SESSION_NUMBERS; i++) {
+		numbers[i] = strtoull(text, &text, 16);
+		if (*text++ != ':')
+			return;
+	}
+	if (numbers[0] != WT_PROTOCOL_VERSION)
+		return;
+	memcpy(&wt_session, numbers, sizeof(wt_session));
+	memcpy(kinds_wanted, text, strnlen(text, sizeof(kinds_wanted) - 1));
+	address_size = wt_session_address(&wt_session, &address);
+	wt_session_is_live = true;
+}
+
+bool wt_session_wants(const char *kinds)
+{
+	return wt_is_live() &&
+	       (!strcmp(kinds_wanted, WT_ALL_KINDS) || wt_lists_meet(kinds, kinds_wanted));
+}
+
+static void run_on_untraced(void)
+{
+	__atomic_store_n(&wt_session_is_live, false, __ATOMIC_RELAXED);
+	__atomic_store_n(&wavetap_emit_enabled, 0, __ATOMIC_RELAXED);
+}
+
+static int connect_to_recorder(int sock)
+{
+	struct ucred peer;
+	socklen_t size = sizeof(peer);
+
+	if (connect(sock, (const struct sockaddr *)&address, address_size) ||
+	    getsockopt(sock, SOL_SOCKET, SO_PEERCRED, &peer, &size))
+		return -errno;
+	/* In a user namespace of our own, the recorder's user has another number. */
+	return peer.uid == wt_session.uid || peer.uid == geteuid() ? 0 : -ECONNREFUSED;
+}
+
+static int send_once(struct wt_message *message, int fd)
+{
+	union {
+		struct cmsghdr header;
+		char bytes[CMSG_SPACE(sizeof(fd))];
+	} rights = { .bytes = { 0 } };
+	struct iovec data = { message, sizeof(*message) };
+	struct msghdr packet = { .msg_iov = &data, .msg_iovlen = 1 };
+	int sock = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), err;
+
+	if (sock < 0)
+		return -errno;
+	if (fd >= 0) {
+		rights.header.cmsg_len = CMSG_LEN(sizeof(fd));
+		rights.header.cmsg_level = SOL_SOCKET;
+		rights.header.cmsg_type = SCM_RIGHTS;
+		memcpy(CMSG_DATA(&rights.header), &fd, sizeof(fd));
+		packet.msg_control = &rights;
+		packet.msg_controllen = sizeof(rights);
+	}
+	err = connect_to_recorder(sock);
+	if (!err && sendmsg(sock, &packet, MSG_NOSIGNAL) < 0)
+		err = -errno;
+	close(sock);
+	return err;
+}
+
+int wt_session_send(struct wt_message *message, int fd, uint64_t wait_ms)
+{
+	static const struct timespec pause = { .tv_nsec = NS_PER_MS };
+	int64_t deadline = wt_monotonic_ns() + (int64_t)wait_ms * NS_PER_MS;
+
+	message->token = wt_session.token;
+	for (;;) {
+		int err = send_once(message, fd);
+		/* Its backlog is full, or too many of our descriptors are still in flight. */
+		bool is_busy = err == -EAGAIN || err == -ETOOMANYREFS;
+
+		if (err == -ECONNREFUSED)
+			run_on_untraced();
+		if (!is_busy || wt_monotonic_ns() >= deadline)
+			return err;
+		nanosleep(&pause, NULL);
+	}
+}
+
+size_t wt_shared_size_max(void)
+{
+	struct rlimit limit = { .rlim_cur = RLIM_INFINITY };
+
+	getrlimit(RLIMIT_FSIZE, &limit);
+	return MIN(limit.rlim_cur, SIZE_MAX) & -(size_t)getpagesize();
+}
+
+int wt_map_shared(size_t size, void **memory)
+{
+	int fd, err;
+
+	if (size > wt_shared_size_max())
+		return -EFBIG;
+	fd = memfd_create("wavetap", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	if (fd < 0)
+		return -errno;
+	if (!ftruncate(fd, (off_t)size) &&
+	    !fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)) {
+		*memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+		if (*memory != MAP_FAILED)
+			return fd;
+	}
+	err = -errno;
+	close(fd);
+	return err;
+}
+
+void *wt_map_unforked(size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED)
+		return NULL;
+	if (!madvise(memory, size, MADV_WIPEONFORK))
+		return memory;
+	munmap(memory, size);
+	return NULL;
+}
