@@ -4,6 +4,8 @@
 /* X(name) stands for `const struct wt_system wt_name_system`, defined in lib/name. */
 /* clang-format off */
 #define SYSTEMS(X) \
+	X(trace) \
+	X(declared) \
 	/* end */
 /* clang-format on */
 

@@ -1,0 +1,313 @@
+// SPDX-License-Identifier: MIT
+#include "trace/index.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "trace/chunk.h"
+#include "util/error.h"
+#include "util/json.h"
+
+#define SEARCH_WINDOW (16u << 10)
+
+struct scan {
+	struct wt_trace_index *index;
+	struct wt_trace_io *io;
+	uint64_t size; /* of the file */
+	struct wt_chunk header;
+	struct wt_buffer body;
+};
+
+/* The offset of the first whole chunk header in @bytes, or @size. */
+static size_t find_header(const uint8_t *bytes, size_t size)
+{
+	static const uint32_t magic = WT_CHUNK_MAGIC;
+	struct wt_chunk header;
+
+	for (const uint8_t *at = bytes;
+	     (at = memmem(at, (size_t)(bytes + size - at), &magic, sizeof(magic))) &&
+	     at + sizeof(header) <= bytes + size;
+	     at++) {
+		memcpy(&header, at, sizeof(header));
+		if (wt_chunk_header_is_whole(&header))
+			return (size_t)(at - bytes);
+	}
+	return size;
+}
+
+/* A trace whose first bytes are damaged is still known by its chunks. */
+bool wt_is_trace_file(const char *path)
+{
+	const size_t magic_size = strlen(WT_TRACE_MAGIC);
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	uint8_t start[SEARCH_WINDOW];
+	ssize_t size;
+
+	if (fd < 0)
+		return false;
+	size = pread(fd, start, sizeof(start), 0);
+	close(fd);
+	return size > 0 && (!memcmp(start, WT_TRACE_MAGIC, MIN((size_t)size, magic_size)) ||
+			    find_header(start, (size_t)size) < (size_t)size);
+}
+
+static int use_file(struct wt_trace_io *io, const char *path)
+{
+	if (io->path == path)
+		return 0;
+	if (io->path)
+		close(io->fd);
+	io->fd = open(path, O_RDONLY | O_CLOEXEC);
+	io->path = io->fd < 0 ? NULL : path;
+	return io->fd < 0 ? wt_fail_errno("cannot open %s", path) : 0;
+}
+
+/* What cannot be read, such as a bad sector, reads as damage. */
+static bool read_at(const struct wt_trace_io *io, void *data, size_t size, uint64_t offset)
+{
+	return pread(io->fd, data, size, (off_t)offset) == (ssize_t)size;
+}
+
+static bool read_header(const struct wt_trace_io *io, struct wt_chunk *header, uint64_t offset)
+{
+	return read_at(io, header, sizeof(*header), offset) && wt_chunk_header_is_whole(header);
+}
+
+static int read_body(struct wt_trace_io *io, const struct wt_chunk *header, uint64_t offset,
+		     struct wt_buffer *body)
+{
+	if (wt_array_reserve(&io->stored, header->stored_size + 1))
+		return -ENOMEM;
+	if (!read_at(io, io->stored.items, header->stored_size, offset + sizeof(*header)))
+		return -EBADMSG;
+	return wt_chunk_read(body, io->zstd, header, io->stored.items);
+}
+
+static int tell_of_bad_chunk(const struct wt_trace_io *io, uint64_t offset, int err)
+{
+	if (err == -EBADMSG)
+		wt_input_damage(io->input, "%s: the chunk at byte %" PRIu64 " is damaged", io->path,
+				offset);
+	return err;
+}
+
+int wt_trace_read_chunk(const struct wt_trace_index *index, struct wt_trace_io *io, uint64_t offset,
+			struct wt_chunk *header, struct wt_buffer *body)
+{
+	int err = use_file(io, index->path);
+
+	if (!err)
+		err = read_header(io, header, offset) ? read_body(io, header, offset, body) :
+							-EBADMSG;
+	return tell_of_bad_chunk(io, offset, err);
+}
+
+static struct wt_indexed *entry_for(struct wt_trace_index *index, uint32_t id)
+{
+	struct wt_indexed *entry = wt_map_get(&index->by_id, &id, sizeof(id));
+
+	if (entry)
+		return entry;
+	entry = calloc(1, sizeof(*entry));
+	if (!entry || wt_array_add(&index->entries, entry)) {
+		free(entry);
+		return NULL;
+	}
+	entry->id = id;
+	return wt_map_put(&index->by_id, &id, sizeof(id), entry) ? NULL : entry;
+}
+
+static int take_json(const struct scan *scan, struct json_object **json)
+{
+	if (!*json)
+		*json = json_tokener_parse((const char *)scan->body.items);
+	return json_object_is_type(*json, json_type_object) ? 0 : -EBADMSG;
+}
+
+static int take_host(struct scan *scan)
+{
+	return take_json(scan, &scan->index->host);
+}
+
+static int take_end(struct scan *scan)
+{
+	return take_json(scan, &scan->index->end);
+}
+
+static int take_clocks(struct scan *scan)
+{
+	const struct wt_clock_pair *pairs = (const struct wt_clock_pair *)scan->body.items;
+	int err = 0;
+
+	for (size_t i = 0; !err && i < scan->body.count / sizeof(*pairs); i++)
+		err = wt_clocks_add(&scan->index->clocks, &pairs[i]);
+	return err;
+}
+
+static int take_description(struct scan *scan)
+{
+	struct wt_indexed *entry = entry_for(scan->index, scan->header.id);
+	int err = entry ? take_json(scan, &entry->json) : wt_no_memory();
+
+	if (!err) {
+		entry->kind = entry->kind ?: scan->header.kind;
+		entry->lost = MAX(entry->lost, scan->header.lost);
+	}
+	return err;
+}
+
+static int take_definitions(struct scan *scan)
+{
+	struct wt_indexed *entry = entry_for(scan->index, scan->header.id);
+	size_t offset = scan->header.first, end = offset + scan->body.count;
+	struct wt_buffer *log;
+
+	if (offset >= end || end > WAVETAP_DEFINITIONS_MAX)
+		return -EBADMSG;
+	if (!entry || wt_array_reserve(&entry->definitions, end))
+		return wt_no_memory();
+	log = &entry->definitions;
+	if (offset > log->count)
+		memset(log->items + log->count, 0, offset - log->count);
+	memcpy(log->items + offset, scan->body.items, scan->body.count);
+	log->count = MAX(log->count, end);
+	return 0;
+}
+
+static int note_records(struct scan *scan, uint64_t offset)
+{
+	struct wt_indexed *entry = entry_for(scan->index, scan->header.id);
+
+	if (!entry)
+		return wt_no_memory();
+	if (!entry->chunks.count)
+		entry->from = scan->header.from;
+	entry->records += scan->header.count;
+	return wt_array_add(&entry->chunks, offset);
+}
+
+static int take_chunk(struct scan *scan, uint64_t offset)
+{
+	static int (*const takers[])(struct scan *) = {
+		[WT_CHUNK_HOST] = take_host,	       [WT_CHUNK_CLOCKS] = take_clocks,
+		[WT_CHUNK_CHANNEL] = take_description, [WT_CHUNK_DEFINITIONS] = take_definitions,
+		[WT_CHUNK_STREAM] = take_description,  [WT_CHUNK_END] = take_end,
+	};
+	unsigned int kind = scan->header.kind;
+	int err;
+
+	if (kind == WT_CHUNK_RECORDS)
+		return note_records(scan, offset);
+	if (kind >= ARRAY_SIZE(takers) || !takers[kind])
+		return 0; /* a later release may add kinds that can be done without */
+	err = read_body(scan->io, &scan->header, offset, &scan->body) ?: takers[kind](scan);
+	return tell_of_bad_chunk(scan->io, offset, err) == -EBADMSG ? 0 : err;
+}
+
+/* Returns the offset of the next whole chunk header after the bad bytes at @from. */
+static uint64_t skip_damage(const struct scan *scan, uint64_t from)
+{
+	uint8_t window[SEARCH_WINDOW];
+	uint64_t at = from + 1, next = scan->size;
+
+	for (; at < next; at += sizeof(window) - sizeof(struct wt_chunk)) {
+		size_t size = MIN(sizeof(window), scan->size - at);
+		size_t found = read_at(scan->io, window, size, at) ? find_header(window, size) :
+								     size;
+
+		if (found < size)
+			next = at + found;
+	}
+	wt_input_damage(scan->io->input, "%s: bytes %" PRIu64 " to %" PRIu64 " are damaged",
+			scan->index->path, from, next - 1);
+	return next;
+}
+
+/* Sets *@offset to where the chunks begin. */
+static int check_file_header(const struct scan *scan, uint64_t *offset)
+{
+	struct wt_trace_header header;
+
+	*offset = sizeof(header);
+	if (scan->size < sizeof(header))
+		return 0;
+	if (!read_at(scan->io, &header, sizeof(header), 0) || !wt_trace_header_is_whole(&header))
+		*offset = skip_damage(scan, 0);
+	else if (header.version != WT_TRACE_VERSION)
+		return wt_fail(
+			-EPROTONOSUPPORT,
+			"%s has trace format %u, and this wavetap reads format %u: upgrade it",
+			scan->index->path, header.version, WT_TRACE_VERSION);
+	return 0;
+}
+
+static int scan_chunks(struct scan *scan)
+{
+	const char *path = scan->index->path;
+	bool has_ended = false;
+	uint64_t offset;
+	int err = check_file_header(scan, &offset);
+
+	while (!err && !has_ended && offset + sizeof(scan->header) <= scan->size) {
+		uint64_t next = offset + sizeof(scan->header);
+
+		if (!read_header(scan->io, &scan->header, offset)) {
+			offset = skip_damage(scan, offset);
+			continue;
+		}
+		next += scan->header.stored_size;
+		if (next > scan->size)
+			break;
+		err = take_chunk(scan, offset);
+		has_ended = scan->header.kind == WT_CHUNK_END;
+		offset = next;
+	}
+	if (!err && !has_ended)
+		wt_input_damage(
+			scan->io->input,
+			"%s is cut short at byte %" PRIu64
+			", with no end marker: its recorder was killed, ran out of space or is still running",
+			path, MIN(offset, scan->size));
+	else if (!err && offset < scan->size)
+		wt_input_damage(scan->io->input,
+				"%s: what follows the end marker, from byte %" PRIu64
+				", is not read; to read traces as one, put them in a folder",
+				path, offset);
+	return err;
+}
+
+int wt_trace_index_build(struct wt_trace_index *index, struct wt_trace_io *io, const char *path)
+{
+	struct scan scan = { .index = index, .io = io };
+	struct stat status;
+	int err;
+
+	index->path = strdup(path);
+	err = index->path ? use_file(io, index->path) : wt_no_memory();
+	if (err)
+		return err;
+	if (fstat(io->fd, &status))
+		return wt_fail_errno("cannot read %s", path);
+	scan.size = (uint64_t)status.st_size;
+	err = scan_chunks(&scan);
+	wt_array_free(&scan.body);
+	return err;
+}
+
+void wt_trace_index_release(struct wt_trace_index *index)
+{
+	wt_array_for_each(entry, &index->entries) {
+		json_object_put((*entry)->json);
+		wt_array_free(&(*entry)->definitions);
+		wt_array_free(&(*entry)->chunks);
+		free(*entry);
+	}
+	wt_array_free(&index->entries);
+	wt_map_clear(&index->by_id, NULL);
+	wt_array_free(&index->clocks);
+	json_object_put(index->host);
+	json_object_put(index->end);
+	free(index->path);
+}

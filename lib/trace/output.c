@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: MIT
+#include "trace/output.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "trace/chunk.h"
+#include "util/error.h"
+
+#define NUMBER_MAX 1000000
+
+static int open_as(struct wt_output *output, const char *path, bool is_new)
+{
+	struct wt_trace_header header = wt_trace_header();
+	int fd = open(path, O_WRONLY | O_CLOEXEC | (is_new ? O_CREAT | O_EXCL : 0), 0600);
+
+	*output = (struct wt_output){ .fd = fd, .is_new = is_new };
+	if (fd < 0 && errno == EEXIST)
+		return wt_fail(-EEXIST, "%s exists already; --force replaces it", path);
+	if (fd < 0)
+		return wt_fail_errno("cannot create %s", path);
+	output->path = strdup(path);
+	if (!output->path)
+		return wt_no_memory();
+	return wt_buffer_append(&output->pending, &header, sizeof(header));
+}
+
+int wt_output_open_beside(struct wt_output *output, const char *path)
+{
+	const char *name = basename(path), *dot = strrchr(name, '.');
+	const char *suffix = dot && dot > name ? dot : "";
+	int stem = (int)(strlen(path) - strlen(suffix)), err = -EEXIST;
+	char numbered[PATH_MAX + 16];
+
+	for (int number = 1; err == -EEXIST && number < NUMBER_MAX; number++) {
+		snprintf(numbered, sizeof(numbered), "%.*s-%d%s", stem, path, number, suffix);
+		err = open_as(output, numbered, true);
+	}
+	return err;
+}
+
+static int open_in_folder(struct wt_output *output, const char *folder)
+{
+	char path[PATH_MAX + 64], stamp[32];
+	time_t now = time(NULL);
+	struct tm local;
+	int err;
+
+	strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S", localtime_r(&now, &local));
+	snprintf(path, sizeof(path), "%s%s%s" WT_TRACE_SUFFIX, folder,
+		 !*folder || folder[strlen(folder) - 1] == '/' ? "" : "/", stamp);
+	err = open_as(output, path, true);
+	return err == -EEXIST ? wt_output_open_beside(output, path) : err;
+}
+
+int wt_output_open(struct wt_output *output, const char *path, bool replace)
+{
+	struct stat status;
+
+	*output = (struct wt_output){ .fd = -1 };
+	if (!path)
+		return open_in_folder(output, "");
+	if (*path && path[strlen(path) - 1] == '/' && mkdir(path, 0777) && errno != EEXIST)
+		return wt_fail_errno("cannot create the folder %s", path);
+	if (stat(path, &status))
+		return open_as(output, path, true);
+	if (S_ISDIR(status.st_mode))
+		return open_in_folder(output, path);
+	if (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode))
+		return open_as(output, path, false);
+	if (replace && S_ISREG(status.st_mode) && unlink(path))
+		return wt_fail_errno("cannot replace %s", path);
+	return open_as(output, path, true);
+}
+
+int wt_output_flush(struct wt_output *output)
+{
+	struct wt_buffer *pending = &output->pending;
+	size_t size = pending->count;
+
+	pending->count = 0;
+	for (size_t done = 0; done < size;) {
+		ssize_t count = write(output->fd, pending->items + done, size - done);
+
+		if (count < 0 && errno == EINTR)
+			continue;
+		if (count < 0)
+			return wt_fail_errno("cannot write to %s", output->path);
+		done += (size_t)count;
+		output->written += (uint64_t)count;
+	}
+	return 0;
+}
+
+int wt_output_close(struct wt_output *output, bool durably)
+{
+	int err = wt_output_flush(output);
+
+	if (!err && durably && output->is_new && fsync(output->fd))
+		err = wt_fail_errno("cannot write to %s", output->path);
+	/* A network file system may have kept an error until now. */
+	if (close(output->fd) && !err)
+		err = wt_fail_errno("cannot write to %s", output->path);
+	output->fd = -1;
+	return err;
+}
+
+void wt_output_discard(struct wt_output *output)
+{
+	if (output->is_new && output->path)
+		unlink(output->path);
+}
+
+void wt_output_release(struct wt_output *output)
+{
+	if (output->fd >= 0)
+		close(output->fd);
+	free(output->path);
+	wt_array_free(&output->pending);
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* A trace file that is being written. */
+#ifndef WT_TRACE_OUTPUT_H
+#define WT_TRACE_OUTPUT_H
+
+#include "util/array.h"
+
+struct wt_output {
+	char *path;
+	int fd;
+	bool is_new; /* we made it; else it is a pipe or a device */
+	struct wt_buffer pending;
+	uint64_t written;
+};
+
+/*
+ * Creates the file @path, for its owner alone, and queues the header. If @path
+ * is a folder, or NULL for the current one, the file gets a new name there.
+ */
+int wt_output_open(struct wt_output *output, const char *path, bool replace);
+/* The same, under the first free name that is @path with a number put in. */
+int wt_output_open_beside(struct wt_output *output, const char *path);
+
+int wt_output_flush(struct wt_output *output);
+/* Flushes, and with @durably waits for the disk. The path stays until the release. */
+int wt_output_close(struct wt_output *output, bool durably);
+/* Removes the file, if it is ours. */
+void wt_output_discard(struct wt_output *output);
+void wt_output_release(struct wt_output *output);
+
+#endif

@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: MIT
+/* A trace file, or a folder of them, as an input. */
+#include <dirent.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include <wavetap/base.h>
+
+#include "systems.h"
+#include "trace/cursor.h"
+#include "util/error.h"
+#include "util/json.h"
+
+struct file {
+	struct wt_trace_index index;
+	const char *host;
+	int64_t unix_offset; /* turns its monotonic time into Unix time */
+};
+
+struct source {
+	struct wt_trace_io io;
+	WT_ARRAY(struct file *) files;
+	WT_ARRAY(struct wt_trace_cursor *) cursors;
+	struct wt_map first_of_boot; /* by boot id and host */
+};
+
+static bool is_flight(const struct file *file)
+{
+	return wt_json_int(file->index.host, "flight_size", 0);
+}
+
+/* Files of one boot share one offset, so that their monotonic times stay comparable. */
+static int find_unix_offset(struct source *source, struct file *file)
+{
+	const struct wt_clocks *clocks = &file->index.clocks;
+	const struct wt_clock_pair *pair;
+	const struct file *first;
+	char boot[256];
+
+	if (!clocks->count)
+		return 0;
+	/* A flight recorder may have run for days, through suspends, before what it kept. */
+	pair = &clocks->items[is_flight(file) ? clocks->count - 1 : 0];
+	file->unix_offset = (int64_t)((uint64_t)pair->unix_time - (uint64_t)pair->monotonic);
+	if (is_flight(file) || !file->host)
+		return 0;
+	snprintf(boot, sizeof(boot), "%s/%s", wt_json_text(file->index.host, "boot_id") ?: "",
+		 file->host);
+	first = wt_map_get(&source->first_of_boot, boot, strlen(boot));
+	if (!first)
+		return wt_map_put(&source->first_of_boot, boot, strlen(boot), file);
+	/* A larger difference is a suspend or a step of the clock between the recordings. */
+	if ((uint64_t)first->unix_offset - (uint64_t)file->unix_offset + NS_PER_S < 2 * NS_PER_S)
+		file->unix_offset = first->unix_offset;
+	return 0;
+}
+
+static int add_definitions(const struct file *file, struct wt_indexed *entry)
+{
+	const struct wt_buffer *log = &entry->definitions;
+	struct wavetap_record header;
+	int err = 0;
+
+	for (size_t at = 0; !err && at + sizeof(header) <= log->count;) {
+		memcpy(&header, log->items + at, sizeof(header));
+		if (!header.type) {
+			at += 8; /* in a hole that damage has left */
+			continue;
+		}
+		if (WAVETAP_RECORD_SPACE(header.size) > log->count - at) {
+			wt_input_damage(
+				entry->channel->input,
+				"%s: the definitions of channel %s are garbled at their byte %zu",
+				file->index.path, entry->channel->desc.name, at);
+			break;
+		}
+		err = wt_channel_define(entry->channel, header.type,
+					log->items + at + sizeof(header), header.size);
+		at += WAVETAP_RECORD_SPACE(header.size);
+	}
+	wt_array_free(&entry->definitions);
+	return err;
+}
+
+static int add_channel(struct source *source, const struct file *file, struct wt_indexed *entry)
+{
+	const struct wt_channel_desc desc = {
+		.format = wt_json_text(entry->json, "format") ?: "",
+		.name = wt_json_text(entry->json, "name") ?: "",
+		.host = file->host,
+		.device = wt_json_text(entry->json, "device"),
+		.process = wt_json_text(entry->json, "process"),
+		.pid = (int32_t)wt_json_int(entry->json, "pid", 0),
+	};
+
+	wt_input_add_lost(source->io.input, entry->lost);
+	return wt_input_add_channel(source->io.input, &desc, &entry->channel) ?:
+		       add_definitions(file, entry);
+}
+
+/* Stalls get a channel of their own, so that the real one's decoder sees one stream a thread. */
+static int get_stall_channel(struct wt_indexed *owner, struct wt_channel **channel)
+{
+	struct wt_channel_desc desc = owner->channel->desc;
+	int err = 0;
+
+	desc.format = WAVETAP_FORMAT_DECLARED;
+	desc.name = "wavetap";
+	if (!owner->stall_channel)
+		err = wt_input_add_channel(owner->channel->input, &desc, &owner->stall_channel);
+	*channel = owner->stall_channel;
+	return err;
+}
+
+static char *name_origin(const struct file *file, const struct wt_channel_desc *desc, int32_t tid)
+{
+	const char *path = file->index.path;
+	char *text;
+
+	if (desc->device)
+		return asprintf(&text, "%s: %s/%s", path, desc->device, desc->name) < 0 ? NULL :
+											  text;
+	return asprintf(&text, "%s: thread %d of process %d", path, tid, desc->pid) < 0 ? NULL :
+											  text;
+}
+
+static int add_cursor(struct source *source, const struct file *file,
+		      const struct wt_indexed *entry, struct wt_indexed *owner)
+{
+	struct wt_trace_cursor *cursor = malloc(sizeof(*cursor));
+	struct wt_channel *channel = owner->channel;
+	bool counts_ticks = wt_json_int(owner->json, "clock", 0) == WAVETAP_CLOCK_COUNTER;
+	int64_t namespace_offset = counts_ticks ? 0 : wt_json_int(owner->json, "clock_offset", 0);
+
+	if (!cursor || wt_array_add(&source->cursors, cursor)) {
+		free(cursor);
+		return wt_no_memory();
+	}
+	*cursor = (struct wt_trace_cursor){
+		.stream.thread = wt_json_text(entry->json, "thread"),
+		.stream.tid = (int32_t)wt_json_int(entry->json, "tid", 0),
+		.stream.cpu = (int32_t)wt_json_int(entry->json, "cpu", -1),
+		.index = &file->index,
+		.entry = entry,
+		.io = &source->io,
+		.counts_ticks = counts_ticks,
+		.offset = (int64_t)((uint64_t)file->unix_offset - (uint64_t)namespace_offset),
+		.starts_midway = is_flight(file),
+		.holds_stalls = wt_json_int(entry->json, "stalls", 0),
+	};
+	cursor->stream.origin = name_origin(file, &channel->desc, cursor->stream.tid);
+	if (!cursor->stream.origin)
+		return wt_no_memory();
+	wt_trace_cursor_init(cursor);
+	return (cursor->holds_stalls ? get_stall_channel(owner, &channel) : 0) ?:
+		       wt_channel_add_stream(channel, &cursor->stream);
+}
+
+static int add_stream(struct source *source, const struct file *file,
+		      const struct wt_indexed *entry)
+{
+	uint32_t id = (uint32_t)wt_json_int(entry->json, "channel", 0);
+	struct wt_indexed *owner = wt_map_get(&file->index.by_id, &id, sizeof(id));
+	const char *lacking = NULL;
+
+	if (!owner || !owner->channel)
+		lacking = "description";
+	else if (wt_json_int(owner->json, "clock", 0) == WAVETAP_CLOCK_COUNTER &&
+		 file->index.clocks.count < 2)
+		lacking = "clock";
+	if (!lacking)
+		return add_cursor(source, file, entry, owner);
+	wt_input_damage(source->io.input,
+			"%s: %" PRIu64 " records, from byte %" PRIu64 " on, have lost their %s",
+			file->index.path, entry->records, entry->chunks.items[0], lacking);
+	wt_input_add_lost(source->io.input, entry->records);
+	return 0;
+}
+
+static void add_notes(struct wavetap_input *input, const struct file *file)
+{
+	const struct json_object *notes = json_object_object_get(file->index.end, "notes");
+
+	if (!json_object_is_type(notes, json_type_array))
+		return;
+	for (size_t i = 0; i < json_object_array_length(notes); i++)
+		wt_input_note(input, "%s",
+			      json_object_get_string(json_object_array_get_idx(notes, i)) ?: "");
+}
+
+static int add_file(struct source *source, const char *path)
+{
+	struct file *file = calloc(1, sizeof(*file));
+	int err;
+
+	if (!file || wt_array_add(&source->files, file)) {
+		free(file);
+		return wt_no_memory();
+	}
+	err = wt_trace_index_build(&file->index, &source->io, path);
+	file->host = wt_json_text(file->index.host, "host");
+	err = err ?: find_unix_offset(source, file);
+	wt_array_for_each(entry, &file->index.entries)
+		if (!err && (*entry)->kind == WT_CHUNK_CHANNEL)
+			err = add_channel(source, file, *entry);
+	wt_array_for_each(entry, &file->index.entries)
+		if (!err && (*entry)->chunks.count)
+			err = add_stream(source, file, *entry);
+	add_notes(source->io.input, file);
+	return err;
+}
+
+/* Visits the folder's entries in natural order until a result is not 0. -ENOTDIR: it is none. */
+static int walk_folder(const char *folder, int (*visit)(struct source *, const char *),
+		       struct source *source)
+{
+	struct dirent **names;
+	int count = scandir(folder, &names, NULL, versionsort), result = 0;
+	char path[PATH_MAX + NAME_MAX + 2];
+
+	if (count < 0)
+		return wt_fail_errno("cannot read the folder %s", folder);
+	for (int i = 0; i < count; i++) {
+		snprintf(path, sizeof(path), "%s%s%s", folder,
+			 folder[strlen(folder) - 1] == '/' ? "" : "/", names[i]->d_name);
+		if (!result && names[i]->d_name[0] != '.')
+			result = visit(source, path);
+		free(names[i]);
+	}
+	free(names);
+	return result;
+}
+
+static int find_trace(struct source *source, const char *path)
+{
+	return wt_is_trace_file(path);
+}
+
+static bool recognises(const char *path)
+{
+	return wt_is_trace_file(path) || walk_folder(path, find_trace, NULL) > 0;
+}
+
+/* A file that cannot be read costs only itself. */
+static int add_if_trace(struct source *source, const char *path)
+{
+	const char *suffix = strrchr(path, '.');
+	int err = 0;
+
+	if (wt_is_trace_file(path))
+		err = add_file(source, path);
+	else if (suffix && !strcmp(suffix, WT_TRACE_SUFFIX))
+		err = access(path, R_OK) ? wt_fail_errno("cannot open %s", path) :
+					   wt_fail(-EBADMSG, "%s is empty, or no trace", path);
+	if (!err || err == -ENOMEM)
+		return err;
+	wt_input_damage(source->io.input, "%s", wavetap_error());
+	return 0;
+}
+
+static int open_source(struct wavetap_input *input, const char *path, void **result)
+{
+	struct source *source = *result = calloc(1, sizeof(*source));
+
+	if (!source)
+		return wt_no_memory();
+	source->io.input = input;
+	source->io.zstd = ZSTD_createDCtx();
+	if (!source->io.zstd)
+		return wt_no_memory();
+	wt_input_set_unix_time(input);
+	return wt_is_trace_file(path) ? add_file(source, path) :
+					walk_folder(path, add_if_trace, source);
+}
+
+static void close_source(void *context)
+{
+	struct source *source = context;
+
+	if (!source)
+		return;
+	wt_array_for_each(cursor, &source->cursors) {
+		wt_trace_cursor_release(*cursor);
+		free((char *)(*cursor)->stream.origin);
+		free(*cursor);
+	}
+	wt_array_for_each(file, &source->files) {
+		wt_trace_index_release(&(*file)->index);
+		free(*file);
+	}
+	if (source->io.path)
+		close(source->io.fd);
+	ZSTD_freeDCtx(source->io.zstd);
+	wt_array_free(&source->io.stored);
+	wt_array_free(&source->cursors);
+	wt_array_free(&source->files);
+	wt_map_clear(&source->first_of_boot, NULL);
+	free(source);
+}
+
+static const struct wt_source trace_source = {
+	.name = "a wavetap trace",
+	.recognises = recognises,
+	.open = open_source,
+	.close = close_source,
+};
+
+const struct wt_system wt_trace_system = {
+	.sources = (const struct wt_source *const[]){ &trace_source, NULL },
+};
