@@ -50,6 +50,18 @@ expect_json() {
 	[ "$(jq "$2" "$1")" = true ] || fail "not true in $1: $2: $(jq -c . "$1" | head -c 3000)"
 }
 
+# state REPORT NAME MEMBER: that member of the named state in the output of `report --json`.
+state() {
+	jq -r --arg name "$2" ".states[] | select(.name == \$name).$3" "$1"
+}
+
+# csv_columns FILE NAME...: those columns of a CSV file in which no cell has a comma.
+csv_columns() {
+	tr -d '"\r' <"$1" | awk -F, -v names="${*:2}" '
+		NR == 1 { count = split(names, wanted, " "); for (i = 1; i <= NF; i++) at[$i] = i; next }
+		{ for (i = 1; i <= count; i++) printf "%s%s", $at[wanted[i]], i < count ? " " : "\n" }'
+}
+
 # wait_until COMMAND...: gives up after a minute.
 wait_until() {
 	local deadline=$((SECONDS + 60))

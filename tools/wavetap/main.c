@@ -12,6 +12,10 @@
 /* X(name) stands for `const struct command name_command`. They are in the order of the help. */
 /* clang-format off */
 #define COMMANDS(X) \
+	X(record) \
+	X(pause) \
+	X(resume) \
+	X(snapshot) \
 	X(report) \
 	X(dump) \
 	X(list) \

@@ -1,0 +1,161 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: MIT
+# wavetap record: its command, its file, its windows, and what survives a kill.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+# has_records TRACE COUNT
+has_records() {
+	[ "$({ wavetap report --json "$1" 2>/dev/null || true; } | jq .records)" = "$2" ]
+}
+
+test_exits_with_the_status_of_the_command() {
+	expect_status 7 wavetap record -o a -- sh -c 'echo hello; exit 7'
+	expect_equal "$(cat out)" hello
+	expect_status 127 wavetap record -o b -- ./no-such-program
+	expect_text err 'cannot run ./no-such-program: No such file'
+	[ ! -e b ] || fail "a trace of nothing was left"
+}
+
+test_never_replaces_a_file_unasked() {
+	echo precious >t
+	expect_status 1 wavetap record -o t -- touch ran
+	expect_text err 't exists already; --force'
+	expect_equal "$(cat t) $(echo r*n)" 'precious r*n'
+	wavetap record -o t --force -- emitting pairs:1
+	has_records t 2
+}
+
+test_picks_new_names_and_reads_a_folder_as_one_trace() {
+	mkdir 'my traces'
+	for _ in 1 2 3; do (cd 'my traces' && wavetap record -- emitting pairs:2); done
+	wavetap record --json -o 'my traces' -- emitting pairs:1 >last.json
+	has_records "$(jq -r .path last.json)" 2
+	has_records 'my traces' 14
+}
+
+test_an_empty_recording_says_why() {
+	expect_status 0 wavetap record -o t -- true
+	expect_text err 'empty: the program made no event'
+	wavetap report t >text 2>&1 || true
+	expect_text text 'empty: the program made no event'
+	expect_status 0 wavetap record --paused -o u -- emitting pairs:1
+	expect_text err 'empty: it was paused from start to end'
+}
+
+test_kinds_choose_what_is_recorded() {
+	expect_equal "$(wavetap record -k mpi -o t -- emitting pairs:5 state)" untraced
+	expect_status 1 wavetap record -k app,nonsense -o u -- touch ran
+	expect_text err nonsense
+	expect_status 1 wavetap record -k app -o u
+	expect_text err 'needs a program'
+	expect_status 2 wavetap record --duration soon
+	if [ -e u ] || [ -e ran ]; then fail "a failed start left something"; fi
+}
+
+test_signals_reach_the_command_and_the_rings_are_drained() {
+	local status=0
+	wavetap record -o t -- emitting push:serving pairs:1000 touch:ready await:never &
+	wait_until test -e ready
+	kill -TERM $!
+	wait $! || status=$?
+	expect_equal $status 143
+	expect_status 0 wavetap report --json t
+	expect_json out '.records == 2001'
+	expect_equal "$(state out serving unfinished)" 1
+}
+
+test_a_killed_program_leaves_every_event() {
+	expect_status 137 wavetap record -o t -- emitting pairs:1234567 push:last die
+	expect_status 0 wavetap report --json t
+	expect_json out '.records == 2469135 and .lost == 0'
+}
+
+test_a_killed_recorder_leaves_a_readable_trace_and_a_running_program() {
+	wavetap record -o t -- emitting pairs:100000 push:open touch:ready await:go \
+		pairs:3000000 state touch:done >printed &
+	wait_until test -e ready
+	wait_until has_records t 200001
+	kill -KILL $!
+	touch go
+	wait_until test -e 'done'
+	expect_equal "$(cat printed)" untraced
+	expect_status 3 wavetap report --json t
+	expect_text err 'cut short at byte'
+	expect_equal "$(state out open unfinished) $(state out work count)" '1 100000'
+}
+
+expect_unharmed_by_a_full_disk() {
+	expect_text err "cannot write to $1: $2"
+	expect_equal "$(cat out)" untraced
+	expect_status 3 wavetap report --json "$1"
+	expect_json out '.records > 1000'
+}
+
+test_a_full_disk_harms_only_the_rest_of_the_trace() {
+	mkdir small
+	unshare -rm true || skip "no mount namespaces here"
+	# shellcheck disable=SC2016 # for the inner shell
+	expect_status 1 unshare -rm sh -c 'mount -t tmpfs -o size=1m none small &&
+		wavetap record -o small/t -- emitting noise:2000000 state; s=$?; cp small/t t; exit $s'
+	mv t small/t
+	expect_unharmed_by_a_full_disk small/t 'No space left'
+}
+
+test_a_limit_on_file_size_kills_neither_process() {
+	expect_status 1 bash -c 'ulimit -f 1000; wavetap record -o t -- emitting noise:2000000 state'
+	expect_unharmed_by_a_full_disk t 'File too large'
+}
+
+test_a_window_has_its_events_and_the_states_open_at_its_start() {
+	local recorder
+	wavetap record --paused -o t -- emitting push:serving pairs:1000 touch:1 await:a pairs:7 touch:2 \
+		await:b pairs:500 pop:serving push:closing touch:3 await:c pairs:3 pop:closing &
+	recorder=$!
+	wait_until test -e 1 && wavetap resume $recorder && touch a
+	wait_until test -e 2 && wavetap pause $recorder && touch b
+	wait_until test -e 3 && wavetap resume $recorder && touch c
+	wait $recorder
+	expect_status 0 wavetap report --json t
+	expect_json out '.records == 21 and .lost == 0 and .problems == []'
+	expect_equal "$(state out work count) $(state out serving count) $(state out closing count)" '10 1 1'
+	expect_status 1 wavetap pause $recorder
+	expect_text err 'no running recorder'
+}
+
+test_after_its_duration_the_trace_is_whole_and_the_program_runs_on() {
+	wavetap record --paused --duration 100ms -o t -- emitting push:idle touch:ready await:go pairs:9 2>log &
+	wait_until test -e ready
+	wavetap resume $!
+	wait_until grep -q 'runs on untraced' log
+	expect_status 0 wavetap report --json t
+	expect_json out '.states[0] | .name == "idle" and .total_ns >= 100000000'
+	touch go
+	wait $!
+}
+
+test_a_flight_recording_keeps_the_latest_and_the_quiet() {
+	wavetap record --flight-size 256K -o t.wavetap -- emitting push:stuck mark:early fork push:main \
+		noise:300000 mark:late touch:ready await:go noise:300000 mark:end end &
+	wait_until test -e ready
+	wavetap snapshot $!
+	kill -USR1 $!
+	wait_until test -e t-2.wavetap
+	touch go
+	wait $!
+	expect_status 0 wavetap report --json t-1.wavetap
+	expect_json out '.records < 100000 and .lost == 0'
+	expect_equal "$(state out late count) $(state out main unfinished) $(state out stuck unfinished)" '1 1 1'
+	expect_status 0 wavetap report --json t.wavetap
+	expect_equal "$(state out late count)/$(state out end count) $(state out stuck unfinished)" '/1 1'
+	(($(stat -c %s t.wavetap) < 600000)) || fail "the flight recording is not bounded"
+}
+
+test_works_from_a_folder_with_spaces() {
+	mkdir 'my tools'
+	cp -r "$BUILD/bin" "$BUILD/lib" 'my tools'
+	expect_status 0 'my tools/bin/wavetap' record -o t -- emitting pairs:1
+	expect_equal "$(grep -vc '^wavetap: wrote 2 records' err)" 0
+}
+
+run_tests "$@"

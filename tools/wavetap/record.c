@@ -1,0 +1,362 @@
+// SPDX-License-Identifier: MIT
+/* wavetap record: runs the command, passes signals on to it, and keeps the recorder working. */
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "command.h"
+#include "render.h"
+
+/* As a shell reports them. */
+#define STATUS_CANNOT_RUN 126
+#define STATUS_NOT_FOUND  127
+#define STATUS_SIGNALLED  128
+
+static const char help[] =
+	"Usage: wavetap record [OPTION]... [-- COMMAND [ARGUMENT]...]\n"
+	"\n"
+	"Records until COMMAND ends, or until Ctrl-C, and exits with COMMAND's status.\n"
+	"\n"
+	"  -o, --output PATH       the trace file, or a folder for it (default: a new name here)\n"
+	"      --force             replace the file if it exists\n"
+	"  -k, --kinds KIND,...    what to record (default: the program's own events and every\n"
+	"                          job timeline within reach, but not waves or sched)\n"
+	"  -d, --device DEVICE     only this device's channels\n"
+	"      --paused            record nothing until `wavetap resume`\n"
+	"      --duration TIME     stop recording after this long unpaused; COMMAND runs on\n"
+	"      --flight            keep only the latest records, in memory, and write them at the\n"
+	"                          end, on SIGUSR1 or on `wavetap snapshot`\n"
+	"      --flight-size SIZE  the same, with this much memory (default: 64M)\n"
+	"      --ring-size SIZE    of each ring (default: 4M for a thread)\n"
+	"      --wait TIME         how long a thread waits for room in its ring (default: 2s)\n"
+	"      --rate HZ           of sampled channels\n"
+	"      --monotonic         use CLOCK_MONOTONIC instead of the CPU's counter\n"
+	"      --json              at the end, print the path and the totals\n"
+	"\n"
+	"Examples:\n"
+	"  wavetap record -- mpirun -n 2 ./solver\n"
+	"  wavetap record -k fence,sched --duration 10s -o frames.wavetap\n"
+	"  wavetap record --paused --duration 30s -- ./server    # later: wavetap resume\n";
+
+enum {
+	FORCE = 256,
+	PAUSED,
+	DURATION,
+	FLIGHT,
+	FLIGHT_SIZE,
+	RING_SIZE,
+	WAIT,
+	RATE,
+	MONOTONIC,
+	JSON,
+};
+
+static const struct option options[] = {
+	{ "output", required_argument, NULL, 'o' },
+	{ "kinds", required_argument, NULL, 'k' },
+	{ "device", required_argument, NULL, 'd' },
+	{ "force", no_argument, NULL, FORCE },
+	{ "paused", no_argument, NULL, PAUSED },
+	{ "duration", required_argument, NULL, DURATION },
+	{ "flight", no_argument, NULL, FLIGHT },
+	{ "flight-size", required_argument, NULL, FLIGHT_SIZE },
+	{ "ring-size", required_argument, NULL, RING_SIZE },
+	{ "wait", required_argument, NULL, WAIT },
+	{ "rate", required_argument, NULL, RATE },
+	{ "monotonic", no_argument, NULL, MONOTONIC },
+	{ "json", no_argument, NULL, JSON },
+	{ NULL, 0, NULL, 0 },
+};
+
+struct recording {
+	struct wavetap_recorder_options options;
+	char kinds[1024];
+	bool as_json;
+
+	struct wavetap_recorder *recorder; /* NULL once the trace is finished */
+	bool has_failed;
+	int signals;
+	sigset_t old_mask;
+	pid_t child; /* 0 if there is none, or no longer */
+	int child_status;
+};
+
+static void add_kinds(struct recording *recording, const char *kinds)
+{
+	size_t used = strlen(recording->kinds), room = sizeof(recording->kinds) - used;
+
+	if (!kinds[strspn(kinds, ",")])
+		usage_error("-k needs a kind, such as app, mpi, fence or sched");
+	if ((size_t)snprintf(recording->kinds + used, room, "%s%s", used ? "," : "", kinds) >= room)
+		usage_error("the list of kinds is too long");
+	recording->options.kinds = recording->kinds;
+}
+
+static int64_t parse_positive_duration(const char *option, const char *text)
+{
+	int64_t ns = parse_duration(option, text);
+
+	if (!ns)
+		usage_error("%s must be more than 0", option);
+	return ns;
+}
+
+static uint32_t parse_milliseconds(const char *option, const char *text)
+{
+	int64_t ms = (parse_positive_duration(option, text) + 999999) / 1000000;
+
+	return ms < UINT32_MAX ? (uint32_t)ms : UINT32_MAX;
+}
+
+static void parse(struct recording *recording, int argc, char **argv)
+{
+	struct wavetap_recorder_options *wanted = &recording->options;
+
+	for (int option; (option = next_option(argc, argv, options, true)) != -1;) {
+		switch (option) {
+		case 'o':
+			wanted->path = optarg;
+			break;
+		case 'k':
+			add_kinds(recording, optarg);
+			break;
+		case 'd':
+			wanted->device = optarg;
+			break;
+		case FORCE:
+			wanted->force = true;
+			break;
+		case PAUSED:
+			wanted->paused = true;
+			break;
+		case DURATION:
+			wanted->duration_ns = parse_positive_duration("--duration", optarg);
+			break;
+		case FLIGHT:
+			wanted->flight_size = wanted->flight_size ?: WAVETAP_FLIGHT_SIZE_DEFAULT;
+			break;
+		case FLIGHT_SIZE:
+			wanted->flight_size =
+				parse_size("--flight-size", optarg, 64 << 10, UINT64_C(1) << 40);
+			break;
+		case RING_SIZE:
+			wanted->ring_size =
+				(uint32_t)parse_size("--ring-size", optarg, 16 << 10, 1 << 30);
+			break;
+		case WAIT:
+			wanted->wait_ms = parse_milliseconds("--wait", optarg);
+			break;
+		case RATE:
+			wanted->rate_hz = (uint32_t)parse_count("--rate", optarg, 1, 1000000);
+			break;
+		case MONOTONIC:
+			wanted->monotonic = true;
+			break;
+		case JSON:
+			recording->as_json = true;
+			break;
+		}
+	}
+	if (optind < argc)
+		wanted->command = (const char *const *)argv + optind;
+}
+
+/* Blocked, SIGPIPE and SIGXFSZ become errors of write(), which the recorder reports. */
+static int catch_signals(struct recording *recording)
+{
+	static const int caught[] = { SIGCHLD, SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM };
+	struct sigaction hangup;
+	sigset_t set, blocked;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < ARRAY_SIZE(caught); i++)
+		sigaddset(&set, caught[i]);
+	sigaction(SIGHUP, NULL, &hangup);
+	if (hangup.sa_handler != SIG_IGN) /* as under nohup */
+		sigaddset(&set, SIGHUP);
+	blocked = set;
+	sigaddset(&blocked, SIGPIPE);
+	sigaddset(&blocked, SIGXFSZ);
+	signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, &blocked, &recording->old_mask);
+	recording->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+	return recording->signals < 0 ? -1 : 0;
+}
+
+static int start_command(struct recording *recording)
+{
+	char *const *command = (char *const *)recording->options.command;
+	posix_spawnattr_t attributes;
+	int err;
+
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setsigmask(&attributes, &recording->old_mask);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+	err = posix_spawnp(&recording->child, command[0], NULL, &attributes, command,
+			   wavetap_recorder_environment(recording->recorder));
+	posix_spawnattr_destroy(&attributes);
+	if (!err)
+		return STATUS_DONE;
+	say("cannot run %s: %s", command[0], strerror(err));
+	return err == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+}
+
+static void print_json(const struct wavetap_recorder *recorder)
+{
+	struct wavetap_recorder_totals totals = wavetap_recorder_totals(recorder);
+	struct json_object *result = json_object_new_object();
+
+	if (result) {
+		json_object_object_add(result, "path",
+				       json_object_new_string(wavetap_recorder_path(recorder)));
+		json_object_object_add(result, "records", json_object_new_uint64(totals.records));
+		json_object_object_add(result, "lost", json_object_new_uint64(totals.lost));
+		json_object_object_add(result, "bytes", json_object_new_uint64(totals.bytes));
+	}
+	render(result, true);
+	json_object_put(result);
+}
+
+static void summarise(const struct recording *recording)
+{
+	const struct wavetap_recorder *recorder = recording->recorder;
+	struct wavetap_recorder_totals totals = wavetap_recorder_totals(recorder);
+	const char *path = wavetap_recorder_path(recorder), *note;
+
+	for (size_t i = 0; (note = wavetap_recorder_note(recorder, i)); i++)
+		say("%s", note);
+	if (recording->has_failed)
+		say("the recording has stopped; %s keeps what was written before", path);
+	else if (recording->as_json)
+		print_json(recorder);
+	else if (recording->options.flight_size)
+		say("wrote the latest of %" PRIu64 " records to %s (%" PRIu64 " bytes)",
+		    totals.records, path, totals.bytes);
+	else
+		say("wrote %" PRIu64 " records to %s (%" PRIu64 " bytes)", totals.records, path,
+		    totals.bytes);
+	if (totals.lost)
+		say("%" PRIu64 " records were lost; `wavetap report` shows where", totals.lost);
+}
+
+/* @err is what wavetap_recorder_work() gave last. */
+static void finish(struct recording *recording, int err)
+{
+	if (!recording->recorder)
+		return;
+	if (err < 0)
+		library_failure();
+	if (wavetap_recorder_finish(recording->recorder) && err >= 0)
+		err = -library_failure();
+	recording->has_failed = err < 0;
+	summarise(recording);
+	wavetap_recorder_close(recording->recorder);
+	recording->recorder = NULL;
+}
+
+static void take_snapshot(struct wavetap_recorder *recorder)
+{
+	char path[PATH_MAX];
+
+	if (wavetap_recorder_control(recorder, WAVETAP_RECORDER_SNAPSHOT, path, sizeof(path)))
+		library_failure();
+	else
+		say("wrote a snapshot to %s", path);
+}
+
+/* A terminal has sent its keys' signals to the whole foreground group already. */
+static bool has_reached_child(const struct recording *recording,
+			      const struct signalfd_siginfo *info)
+{
+	return info->ssi_code == SI_KERNEL && getpgid(recording->child) == getpgrp() &&
+	       (info->ssi_signo == SIGINT || info->ssi_signo == SIGQUIT);
+}
+
+static void handle_signal(struct recording *recording, const struct signalfd_siginfo *info)
+{
+	int number = (int)info->ssi_signo, status;
+
+	if (number == SIGUSR1 && recording->options.flight_size && recording->recorder) {
+		take_snapshot(recording->recorder);
+	} else if (!recording->child) {
+		if (number != SIGCHLD && number != SIGUSR1 && number != SIGUSR2)
+			finish(recording, 0);
+	} else if (number != SIGCHLD) {
+		if (!has_reached_child(recording, info))
+			kill(recording->child, number);
+	} else if (waitpid(recording->child, &status, WNOHANG) > 0) {
+		recording->child = 0;
+		recording->child_status = WIFEXITED(status) ? WEXITSTATUS(status) :
+							      STATUS_SIGNALLED + WTERMSIG(status);
+		finish(recording, 0);
+	}
+}
+
+static void wait_and_work(struct recording *recording)
+{
+	struct pollfd fds[] = {
+		{ recording->signals, POLLIN, 0 },
+		{ recording->recorder ? wavetap_recorder_fd(recording->recorder) : -1, POLLIN, 0 },
+	};
+	struct signalfd_siginfo info;
+
+	poll(fds, ARRAY_SIZE(fds), -1);
+	if (fds[1].revents) {
+		int result = wavetap_recorder_work(recording->recorder);
+
+		if (result)
+			finish(recording, result);
+		if (result && recording->child)
+			say("%s runs on untraced", recording->options.command[0]);
+	}
+	if (fds[0].revents && read(recording->signals, &info, sizeof(info)) == sizeof(info))
+		handle_signal(recording, &info);
+}
+
+static void announce(const struct recording *recording)
+{
+	if (recording->options.paused)
+		say("paused; `wavetap resume %d` starts the recording", getpid());
+	else if (!recording->options.command)
+		say("recording to %s; Ctrl-C ends it", wavetap_recorder_path(recording->recorder));
+}
+
+static int run(int argc, char **argv)
+{
+	struct recording recording = { .options.size = sizeof(recording.options) };
+	int status = STATUS_DONE;
+
+	parse(&recording, argc, argv);
+	if (catch_signals(&recording)) {
+		say("cannot catch signals: %m");
+		return STATUS_FAILED;
+	}
+	if (wavetap_recorder_open(&recording.options, &recording.recorder))
+		return library_failure();
+	announce(&recording);
+	if (recording.options.command)
+		status = start_command(&recording);
+	if (status) {
+		wavetap_recorder_close(recording.recorder);
+		return status;
+	}
+	while (recording.recorder || recording.child)
+		wait_and_work(&recording);
+	return recording.child_status ?: recording.has_failed ? STATUS_FAILED : STATUS_DONE;
+}
+
+const struct command record_command = {
+	.name = "record",
+	.summary = "record a program, devices or both into a trace",
+	.help = help,
+	.run = run,
+};
