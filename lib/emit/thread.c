@@ -181,32 +181,48 @@ static WT_COLD void write_slowly(struct wavetap_emitter *emitter, const uint64_t
 }
 
 /* A signal handler that interrupts this finds wt_busy above 1, and only counts its event. */
-static WT_INLINE bool can_write_at_once(const struct thread_ring *ring, size_t size)
+static WT_INLINE bool can_write_at_once(const struct thread_ring *ring, uint32_t type, size_t size)
 {
-	return likely(wt_busy == 1) && likely(wt_producer_has_room(&ring->producer, size));
+	return likely(wt_busy == 1) && likely(type < WAVETAP_TYPE_RESERVED) &&
+	       likely(size <= WAVETAP_RECORD_MAX) &&
+	       likely(wt_producer_has_room(&ring->producer, size));
 }
 
-static WT_INLINE void emit(uint32_t type, const void *data, size_t size)
+/* Apart, so that the common case calls nothing and needs no stack frame. */
+static __attribute__((noinline)) void emit_otherwise(uint32_t type, int64_t value, size_t size)
+{
+	struct thread_ring *ring = &self->rings[0];
+
+	if (can_write_at_once(ring, type, size))
+		wt_producer_put(&ring->producer, read_clock(ring->clock), type, &value, size);
+	else
+		write_slowly(&wt_emitters[0], NULL, type, &value, size);
+	wt_leave();
+}
+
+static WT_INLINE void emit(uint32_t type, int64_t value, size_t size)
 {
 	struct thread_ring *ring;
 
 	wt_enter();
 	ring = &self->rings[0];
-	if (can_write_at_once(ring, size) && likely(type < WAVETAP_TYPE_RESERVED))
-		wt_producer_put(&ring->producer, read_clock(ring->clock), type, data, size);
-	else
-		write_slowly(&wt_emitters[0], NULL, type, data, size);
+	if (!can_write_at_once(ring, type, size) ||
+	    unlikely(ring->clock != WAVETAP_CLOCK_COUNTER)) {
+		emit_otherwise(type, value, size);
+		return;
+	}
+	wt_producer_put(&ring->producer, wt_counter(), type, &value, size);
 	wt_leave();
 }
 
 void wavetap_emit_event(uint32_t type)
 {
-	emit(type, "", 0);
+	emit(type, 0, 0);
 }
 
 void wavetap_emit_value(uint32_t type, int64_t value)
 {
-	emit(type, &value, sizeof(value));
+	emit(type, value, sizeof(value));
 }
 
 uint64_t wavetap_emitter_now(const struct wavetap_emitter *emitter)
@@ -223,8 +239,7 @@ void wavetap_emitter_write(struct wavetap_emitter *emitter, uint64_t time, uint3
 		return;
 	wt_enter();
 	ring = &self->rings[emitter->index];
-	if (likely(size <= WAVETAP_RECORD_MAX && type < WAVETAP_TYPE_RESERVED) &&
-	    can_write_at_once(ring, size))
+	if (can_write_at_once(ring, type, size))
 		wt_producer_put(&ring->producer, time, type, data, size);
 	else
 		write_slowly(emitter, &(uint64_t){ time }, type, data, size);

@@ -37,10 +37,10 @@ static void spin(uint64_t *seed)
 		;
 }
 
-static void *emit_events(void *index)
+static void *emit_events(void *unused)
 {
 	const long pairs = events / 2, has_gaps = gap_ns;
-	uint64_t seed = (uintptr_t)index;
+	uint64_t seed = (uint64_t)now_ns();
 
 	begin_thread();
 	for (long i = 0; i < pairs; i++) {
@@ -70,7 +70,7 @@ static int run_loop(int argc, char **argv)
 	events = atol(argv[2]);
 	gap_ns = argc > 3 ? atol(argv[3]) : 0;
 	for (long i = 0; i < count; i++)
-		pthread_create(&threads[i], NULL, emit_events, &threads[i]);
+		pthread_create(&threads[i], NULL, emit_events, NULL);
 	for (long i = 0; i < count; i++)
 		pthread_join(threads[i], NULL);
 	printf("%.2f\n", (double)(now_ns() - start) / (double)events);

@@ -28,8 +28,13 @@ uint32_t wavetap_label(const char *text);
 enum { WAVETAP_PUSH, WAVETAP_POP, WAVETAP_MARK, WAVETAP_COUNTER };
 #define WAVETAP_EVENT_TYPE(label, event) ((uint32_t)(label) << 2 | (event))
 extern int wavetap_emit_enabled;
-void wavetap_emit_event(uint32_t type);
-void wavetap_emit_value(uint32_t type, int64_t value);
+#if defined(__GNUC__) && !defined(__clang__)
+#define WAVETAP_DIRECT __attribute__((noplt))
+#else
+#define WAVETAP_DIRECT
+#endif
+WAVETAP_DIRECT void wavetap_emit_event(uint32_t type);
+WAVETAP_DIRECT void wavetap_emit_value(uint32_t type, int64_t value);
 
 static inline int wavetap_is_recording(void)
 {
