@@ -10,6 +10,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "emit/private.h"
@@ -67,11 +68,12 @@ __attribute__((constructor)) static void start(void)
 /* Puts @copy in the place of the emitter's page, so that pointers into the log stay good. */
 static int replace_page(struct wavetap_emitter *emitter, void *copy, size_t size)
 {
-	if (!emitter->page)
-		emitter->page = copy;
-	else if (mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, emitter->page) ==
-		 MAP_FAILED)
+	const int flags = MREMAP_MAYMOVE | MREMAP_FIXED;
+
+	/* Not through libc: UCX, in many MPI jobs, hooks mremap() and drops its last argument. */
+	if (emitter->page && syscall(SYS_mremap, copy, size, size, flags, emitter->page) == -1)
 		return -ENOMEM;
+	emitter->page = emitter->page ?: copy;
 	emitter->capacity = size - sizeof(*emitter->page);
 	return 0;
 }

@@ -112,7 +112,7 @@ static bool dump(char **lines)
 	char *rest = text, *line;
 	bool is_whole;
 
-	err = wavetap_input_open(sample.path, &input) ?: wavetap_dump(input, fd, 0);
+	err = wavetap_input_open(sample.path, &input) ?: wavetap_dump(input, fd, WAVETAP_DUMP_JSON);
 	assert_true(!err || err == -EBADMSG);
 	is_whole = !err && !wavetap_input_is_damaged(input);
 	wavetap_input_close(input);
@@ -120,10 +120,12 @@ static bool dump(char **lines)
 	close(fd);
 
 	while ((line = strsep(&rest, "\n"))) {
-		const char *value = strstr(line, "value=");
+		char *value = strstr(line, "\"value\":");
 
-		if (value)
-			lines[strtol(value + strlen("value="), NULL, 10)] = line;
+		if (!value)
+			continue;
+		lines[strtol(strchr(value, ':') + 1, &value, 10)] = line;
+		*value = '\0'; /* whether a comma follows depends on the next line */
 	}
 	return is_whole;
 }
