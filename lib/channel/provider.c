@@ -13,9 +13,8 @@
 #include "util/clock.h"
 #include "util/error.h"
 
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
-#define CHANNEL_FLAGS	(WAVETAP_CHANNEL_SAMPLED | WAVETAP_CHANNEL_ON_REQUEST)
-#define ERRNO_MAX	4095
+#define CHANNEL_FLAGS (WAVETAP_CHANNEL_SAMPLED | WAVETAP_CHANNEL_ON_REQUEST)
+#define ERRNO_MAX     4095
 
 int wavetap_fail(int error, const char *format, ...)
 {
@@ -217,7 +216,7 @@ static int check_name(const char *what, const char *name)
 	size_t length = strnlen(name, WAVETAP_NAME_SIZE);
 
 	if (length && length < WAVETAP_NAME_SIZE && name[0] != '.' &&
-	    strspn(name, NAME_CHARACTERS) == length)
+	    strspn(name, WT_NAME_CHARACTERS) == length)
 		return 0;
 	return wt_fail(
 		-EINVAL,
@@ -233,7 +232,7 @@ static int check_channel(const struct wavetap_channel_desc *channels, uint32_t i
 	if (err)
 		return err;
 	if (!memchr(desc->kinds, 0, sizeof(desc->kinds)) ||
-	    desc->kinds[strspn(desc->kinds, NAME_CHARACTERS ",")])
+	    desc->kinds[strspn(desc->kinds, WT_NAME_CHARACTERS ",")])
 		return wt_fail(-EINVAL, "the kinds of %s are not names joined by ','", desc->name);
 	if (desc->flags & ~CHANNEL_FLAGS)
 		return wt_fail(-EINVAL, "%s has a flag that is not for user providers", desc->name);
@@ -250,6 +249,8 @@ static int check_options(const struct wavetap_provider_options *options)
 {
 	int err = check_name("device", options->device ?: "");
 
+	if (!err && !strcmp(options->device, "control"))
+		return wt_fail(-EINVAL, "'control' cannot name a device: it is the module's node");
 	if (!err && (!options->channels || !options->channel_count ||
 		     options->channel_count > WAVETAP_CHANNELS_MAX))
 		return wt_fail(-EINVAL, "a device has 1 to %d channels", WAVETAP_CHANNELS_MAX);

@@ -97,6 +97,9 @@ int wt_feed_call(struct wavetap_feed *feed, const struct wavetap_request *reques
 /* Takes back what wavetap_feed_end() said. */
 void wt_feed_clear_error(struct wavetap_feed *feed);
 
+/* What a device, channel, format or kind may be named with. */
+#define WT_NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
+
 /* A condition whose deadlines are wt_monotonic_ns() times. The wait is false once one is past. */
 void wt_cond_init(pthread_cond_t *cond);
 bool wt_cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *mutex, int64_t deadline);

@@ -508,22 +508,13 @@ static void a_sampled_channel_runs_at_the_fastest_rate(void **state)
 	assert_eventually(rig->get("sampled", "rate") == 100);
 }
 
-static int read_to_the_end(struct tally *tally)
-{
-	int err;
-
-	while (!(err = tally_read(tally)))
-		;
-	return err;
-}
-
 static void readers_drain_a_provider_that_vanished(void **state)
 {
 	assert_ok(enable(&first));
 	assert_ok(enable(&second));
 	rig->emit("load", 100, 32);
 	rig->unplug();
-	assert_fails(read_to_the_end(&first), -ENODEV, "gone");
+	assert_fails(tally_read_to_the_end(&first), -ENODEV, "gone");
 	assert_int_equal(first.delivered, 100);
 	assert_int_equal(first.ended, 1);
 	assert_int_equal(wavetap_read(first.reader), -ENODEV);
@@ -557,7 +548,7 @@ static void a_new_device_that_cannot_start_is_told_once(void **state)
 {
 	assert_ok(wavetap_enable(first.reader, NULL, "load"));
 	rig->unplug();
-	assert_int_equal(read_to_the_end(&first), -ENODEV);
+	assert_int_equal(tally_read_to_the_end(&first), -ENODEV);
 	rig->plug();
 	SET_LOAD(fail_start, EIO);
 	while (first.ended < 2)

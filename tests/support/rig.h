@@ -59,6 +59,8 @@ void tally_close(struct tally *tally);
 bool tally_is_readable(const struct tally *tally, int timeout_ms);
 /* Waits until there is work, and returns what wavetap_read() gives. */
 int tally_read(struct tally *tally);
+/* The same, until it fails. */
+int tally_read_to_the_end(struct tally *tally);
 
 #define PATIENCE_MS 60000
 

@@ -91,3 +91,12 @@ int tally_read(struct tally *tally)
 	assert_true(tally_is_readable(tally, PATIENCE_MS));
 	return wavetap_read(tally->reader);
 }
+
+int tally_read_to_the_end(struct tally *tally)
+{
+	int err;
+
+	while (!(err = tally_read(tally)))
+		;
+	return err;
+}

@@ -126,6 +126,25 @@ struct wavetap_serve_options {
  */
 int wavetap_serve(const struct wavetap_serve_options *options);
 
+struct wavetap_replay_options {
+	size_t size;
+	const char *device; /* only this one, by the name that it gets */
+	bool served;
+	bool fast; /* as fast as the readers take it; else at the pace of the input */
+};
+
+struct wavetap_replay;
+
+/*
+ * Provides the channels of any input as live ones, on devices named "replay-"
+ * and their device or process. Each has the kind "replay" besides its own. It
+ * plays from its beginning, with times moved to the present, whenever it is
+ * started, waits for its slowest reader, and then ends.
+ */
+int wavetap_replay_open(const char *path, const struct wavetap_replay_options *options,
+			struct wavetap_replay **replay);
+void wavetap_replay_close(struct wavetap_replay *replay);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: MIT
+/* Lays an input's channels out as devices. */
+#include "channel/replay.h"
+
+#include <stdio.h>
+
+#include "input/reading.h"
+#include "util/error.h"
+
+#define REPLAY_KIND "replay"
+
+/* An input's names may hold anything. @suffix survives when the name is cut. */
+static void make_name(char name[WAVETAP_NAME_SIZE], const char *prefix, const char *text,
+		      const char *suffix)
+{
+	int room = WAVETAP_NAME_SIZE - 1 - (int)strlen(prefix) - (int)strlen(suffix);
+
+	if (snprintf(name, WAVETAP_NAME_SIZE, "%s%.*s%s", prefix, room, *text ? text : "_",
+		     suffix) < 0)
+		name[0] = '\0';
+	for (char *at = name; *at; at++)
+		if (!strchr(WT_NAME_CHARACTERS, *at) || (at == name && *at == '.'))
+			*at = '_';
+}
+
+static bool has_place(const struct wt_replay_device *device, const char *channel)
+{
+	for (uint32_t i = 0; i < device->count; i++)
+		if (!strcmp(device->descs[i].name, channel))
+			return false;
+	return device->count < WAVETAP_CHANNELS_MAX;
+}
+
+/* What does not fit a device goes on to NAME.2, NAME.3 and so on. NULL: no memory. */
+static struct wt_replay_device *find_place(struct wavetap_replay *replay, struct wt_map *by_name,
+					   const char *owner, const char *channel)
+{
+	char name[WAVETAP_NAME_SIZE], suffix[16] = "";
+	struct wt_replay_device *device;
+
+	for (unsigned int next = 2;; snprintf(suffix, sizeof(suffix), ".%u", next++)) {
+		make_name(name, "replay-", owner, suffix);
+		device = wt_map_get(by_name, name, strlen(name));
+		if (!device)
+			break;
+		if (has_place(device, channel))
+			return device;
+	}
+	device = calloc(1, sizeof(*device));
+	if (!device || wt_array_add(&replay->devices, device)) {
+		free(device);
+		return NULL;
+	}
+	memcpy(device->name, name, sizeof(name));
+	return wt_map_put(by_name, name, strlen(name), device) ? NULL : device;
+}
+
+static void describe(struct wavetap_channel_desc *desc, const struct wt_channel *channel,
+		     int32_t tid)
+{
+	const char *kinds = wt_channel_property(channel, "kinds");
+	char name[WAVETAP_NAME_SIZE], suffix[16] = "";
+
+	if (tid)
+		snprintf(suffix, sizeof(suffix), ".%d", tid);
+	make_name(desc->name, "", channel->desc.name, suffix);
+	make_name(desc->format, "", channel->desc.format, "");
+	make_name(name, "", channel->desc.name, "");
+	if (!kinds || !*kinds || kinds[strspn(kinds, WT_NAME_CHARACTERS ",")] ||
+	    strlen(kinds) + sizeof("," REPLAY_KIND) > sizeof(desc->kinds))
+		kinds = name;
+	snprintf(desc->kinds, sizeof(desc->kinds), "%s%s", kinds,
+		 wt_list_has(kinds, REPLAY_KIND, strlen(REPLAY_KIND)) ? "" : "," REPLAY_KIND);
+}
+
+static int add_player(struct wavetap_replay *replay, struct wt_map *by_name,
+		      const struct wt_input_channel *whole, const struct wt_player *player)
+{
+	const struct wt_channel *channel = &whole->channel;
+	bool is_thread = player->stream != WT_ALL_STREAMS;
+	struct wavetap_channel_desc desc = { 0 };
+	struct wt_replay_device *device;
+	char pid[16];
+
+	snprintf(pid, sizeof(pid), "%d", channel->desc.pid);
+	describe(&desc, channel, is_thread ? whole->streams.items[player->stream]->tid : 0);
+	device = find_place(replay, by_name, channel->desc.device ?: pid, desc.name);
+	if (!device)
+		return wt_no_memory();
+	device->descs[device->count] = desc;
+	device->players[device->count++] = *player;
+	return 0;
+}
+
+/* States nest within a thread, so threads must not be merged into one ring. */
+static bool has_threads(struct wt_input_channel *channel)
+{
+	wt_array_for_each(stream, &channel->streams)
+		if ((*stream)->tid)
+			return true;
+	return false;
+}
+
+static int lay_out(struct wavetap_replay *replay, const struct wavetap_input *input)
+{
+	struct wt_map by_name = { 0 };
+	int err = 0;
+
+	for (size_t i = 0; !err && i < input->channels.count; i++) {
+		struct wt_input_channel *channel = input->channels.items[i];
+		struct wt_player player = { replay, i, WT_ALL_STREAMS };
+
+		if (!has_threads(channel))
+			err = add_player(replay, &by_name, channel, &player);
+		else
+			for (player.stream = 0; !err && player.stream < channel->streams.count;
+			     player.stream++)
+				err = add_player(replay, &by_name, channel, &player);
+	}
+	wt_map_clear(&by_name, NULL);
+	return err;
+}
+
+static int ignore_records(struct wt_stream *stream, const struct wt_record *records, size_t count)
+{
+	return 0;
+}
+
+static int ignore_event(struct wt_stream *stream, enum wt_batch_kind kind,
+			const struct wt_record *record)
+{
+	return 0;
+}
+
+static bool stop_at_once(struct wt_consumer *consumer, int64_t time, int64_t *alarm)
+{
+	return false;
+}
+
+static int survey(struct wavetap_replay *replay, const char *path)
+{
+	static const int no_error;
+	struct wt_consumer first_record = { ignore_records, ignore_event, stop_at_once, &no_error };
+	struct wavetap_input *input;
+	int err = wavetap_input_open(path, &input);
+
+	if (err)
+		return err;
+	/* Each start opens it again, by which time the program may be in another folder. */
+	replay->path = realpath(path, NULL);
+	err = replay->path ? wt_input_merge(input, &first_record) :
+			     wt_fail_errno("cannot read %s", path);
+	err = err ?: wt_input_check_usable(input);
+	err = err ?: lay_out(replay, input);
+	replay->origin = input->origin;
+	wavetap_input_close(input);
+	return err;
+}
+
+static int open_devices(struct wavetap_replay *replay, const char *path)
+{
+	const char *only = replay->options.device;
+	bool has_any = false;
+
+	wt_array_for_each(at, &replay->devices) {
+		struct wt_replay_device *device = *at;
+		const struct wavetap_provider_options options = {
+			.size = sizeof(options),
+			.device = device->name,
+			.channels = device->descs,
+			.channel_count = device->count,
+			.served = replay->options.served,
+			.ops = &wt_player_ops,
+			.context = device,
+		};
+		int err;
+
+		if (only && strcmp(only, device->name) != 0)
+			continue;
+		err = wavetap_provider_open(&options, &device->provider);
+		if (err)
+			return err;
+		has_any = true;
+	}
+	if (!replay->devices.count)
+		return wt_fail(-ENOENT, "%s has no channel to replay", path);
+	return has_any ? 0 :
+			 wt_fail(-ENOENT, "%s gives no device '%s'; its first is %s", path, only,
+				 replay->devices.items[0]->name);
+}
+
+int wavetap_replay_open(const char *path, const struct wavetap_replay_options *options,
+			struct wavetap_replay **replay)
+{
+	struct wavetap_replay *self = malloc(sizeof(*self));
+	int err;
+
+	*replay = NULL;
+	if (!self)
+		return wt_no_memory();
+	*self = (struct wavetap_replay){ .lock = PTHREAD_MUTEX_INITIALIZER };
+	wt_cond_init(&self->stopping);
+	err = wt_library_check() ?: wt_copy_options(&self->options, sizeof(self->options), options);
+	err = err ?: survey(self, path);
+	err = err ?: open_devices(self, path);
+	if (err) {
+		wavetap_replay_close(self);
+		return err;
+	}
+	*replay = self;
+	return 0;
+}
+
+void wavetap_replay_close(struct wavetap_replay *replay)
+{
+	if (!replay)
+		return;
+	wt_array_for_each(device, &replay->devices) {
+		wavetap_provider_close((*device)->provider);
+		free(*device);
+	}
+	wt_array_free(&replay->devices);
+	free(replay->path);
+	free(replay);
+}
