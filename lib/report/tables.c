@@ -6,8 +6,6 @@
 
 #include "util/error.h"
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 /* Rows are made from items. Those that `has` accepts are sorted, and as many as fit are shown. */
 struct table {
 	const char *key;
@@ -69,8 +67,8 @@ static int by_total(const void *a, const void *b, void *report)
 	const struct wt_state_tally *x = *(void *const *)a, *y = *(void *const *)b;
 
 	return wt_layer_is_work(y->state->layer) - wt_layer_is_work(x->state->layer) ?:
-		       COMPARE(y->sums.total_ns, x->sums.total_ns)		     ?:
-		       COMPARE(y->sums.count, x->sums.count)			     ?:
+		       WT_COMPARE(y->sums.total_ns, x->sums.total_ns)		     ?:
+		       WT_COMPARE(y->sums.count, x->sums.count)			     ?:
 		       strcmp(x->state->name, y->state->name);
 }
 
@@ -148,7 +146,7 @@ static int by_excess(const void *a, const void *b, void *report)
 {
 	const struct wt_state_tally *x = *(void *const *)a, *y = *(void *const *)b;
 
-	return COMPARE(y->ranks.max - rank_mean(report, y), x->ranks.max - rank_mean(report, x)) ?:
+	return WT_COMPARE(y->ranks.max - rank_mean(report, y), x->ranks.max - rank_mean(report, x)) ?:
 		       by_total(a, b, report);
 }
 
@@ -195,9 +193,9 @@ static int by_rank(const void *a, const void *b, void *report)
 {
 	const struct wt_view *x = view_of(*(void *const *)a), *y = view_of(*(void *const *)b);
 
-	return COMPARE(x->track->group->desc.rank, y->track->group->desc.rank) ?:
-		       COMPARE(x->track->group->index, y->track->group->index) ?:
-		       COMPARE(x->layer->index, y->layer->index);
+	return WT_COMPARE(x->track->group->desc.rank, y->track->group->desc.rank) ?:
+		       WT_COMPARE(x->track->group->index, y->track->group->index) ?:
+		       WT_COMPARE(x->layer->index, y->layer->index);
 }
 
 static int by_busy(const void *a, const void *b, void *report)
@@ -206,16 +204,17 @@ static int by_busy(const void *a, const void *b, void *report)
 	const struct wt_view *u = view_of(x), *v = view_of(y);
 
 	return wt_layer_is_work(v->layer) - wt_layer_is_work(u->layer) ?:
-		       COMPARE(y->busy_ns, x->busy_ns)		       ?:
-		       COMPARE(u->track->index, v->track->index)       ?:
-		       COMPARE(u->layer->index, v->layer->index);
+		       WT_COMPARE(y->busy_ns, x->busy_ns)	       ?:
+		       WT_COMPARE(u->track->index, v->track->index)    ?:
+		       WT_COMPARE(u->layer->index, v->layer->index);
 }
 
 static int by_self(const void *a, const void *b, void *report)
 {
 	const struct wt_cell *x = *(void *const *)a, *y = *(void *const *)b;
 
-	return COMPARE(y->sums.self_ns, x->sums.self_ns) ?: strcmp(x->state->name, y->state->name);
+	return WT_COMPARE(y->sums.self_ns, x->sums.self_ns) ?:
+							      strcmp(x->state->name, y->state->name);
 }
 
 static bool is_used(const struct wt_report *report, const void *item)
@@ -314,7 +313,7 @@ static int by_counter(const void *a, const void *b, void *report)
 	const struct wt_counter_tally *x = *(void *const *)a, *y = *(void *const *)b;
 
 	return strcmp(x->lane->view.layer->text, y->lane->view.layer->text) ?:
-		       COMPARE(x->lane->view.track->index, y->lane->view.track->index);
+		       WT_COMPARE(x->lane->view.track->index, y->lane->view.track->index);
 }
 
 static int fill_counter(const struct wt_report *report, struct json_object *row, const void *item)
@@ -342,10 +341,10 @@ static int by_place(const void *a, const void *b, void *report)
 	const struct wt_instance *x = *(void *const *)a, *y = *(void *const *)b;
 	const struct wt_track *u = x->lane->view.track, *v = y->lane->view.track;
 
-	return COMPARE(u->group->desc.rank, v->group->desc.rank)     ?:
-		       COMPARE(u->index, v->index)		     ?:
-		       COMPARE(x->interval.start, y->interval.start) ?:
-								       COMPARE(y, x);
+	return WT_COMPARE(u->group->desc.rank, v->group->desc.rank)	?:
+		       WT_COMPARE(u->index, v->index)			?:
+		       WT_COMPARE(x->interval.start, y->interval.start) ?:
+									  WT_COMPARE(y, x);
 }
 
 static int fill_instance(const struct wt_report *report, struct json_object *row, const void *item)
@@ -365,7 +364,7 @@ static int by_start(const void *a, const void *b, void *report)
 {
 	const struct wt_gap *x = *(void *const *)a, *y = *(void *const *)b;
 
-	return COMPARE(x->start, y->start) ?: COMPARE(x, y);
+	return WT_COMPARE(x->start, y->start) ?: WT_COMPARE(x, y);
 }
 
 static int fill_gap(const struct wt_report *report, struct json_object *row, const void *item)

@@ -2,8 +2,8 @@
 /*
  * The timeline's objects, as the engine and the outputs see them.
  *
- * A member called `output` is the output's own, and starts as NULL. A `label`
- * or `text` is valid UTF-8 without control characters.
+ * Members called `output` and `output_id` are the output's own, and start as
+ * zero. A `label` or `text` is valid UTF-8 without control characters.
  */
 #ifndef WT_OBJECTS_H
 #define WT_OBJECTS_H
@@ -11,6 +11,9 @@
 #include "timeline/timeline.h"
 #include "util/array.h"
 #include "util/map.h"
+
+/* For qsort(). */
+#define WT_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 struct wt_output;
 
@@ -20,7 +23,7 @@ struct wt_group {
 	size_t index;
 	size_t track_count;
 	const char *label;
-	void *output;
+	uint64_t output_id;
 };
 
 /* What a row shows of a layer: a lane's value, or on a CPU that of its thread's lane. */
@@ -45,7 +48,7 @@ struct wt_track {
 	size_t index;
 	const char *label;
 	WT_ARRAY(struct wt_lane *) lanes;
-	void *output;
+	uint64_t output_id;
 
 	/* Of a thread */
 	enum wt_run_state run_state;
@@ -74,7 +77,7 @@ struct wt_layer {
 	int64_t last_value;
 	struct wt_state *number; /* stands for every value that has no state */
 	struct wt_state *unknown;
-	void *output;
+	uint64_t output_id;
 };
 
 struct wt_state {
@@ -102,7 +105,10 @@ struct wt_lane {
 	/* The stack's base has no state, and its inner_ns is the time that the lane was in use. */
 	struct wt_interval *top, *limit, *base;
 	struct wt_output *sink;
-	void *output;
+	union {
+		void *output;
+		uint64_t output_id;
+	};
 	struct wt_mirror *mirror;
 	bool is_shown;
 	struct wt_view view;

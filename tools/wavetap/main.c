@@ -18,6 +18,7 @@
 	X(snapshot) \
 	X(report) \
 	X(dump) \
+	X(export) \
 	X(list) \
 	X(serve) \
 	X(setup) \

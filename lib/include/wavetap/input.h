@@ -53,6 +53,25 @@ int wavetap_report(struct wavetap_input *input, unsigned int flags, char **json)
 /* Writes every record to @fd in time order, a line for each. */
 int wavetap_dump(struct wavetap_input *input, int fd, unsigned int flags);
 
+/* Files that exist are replaced. */
+#define WAVETAP_EXPORT_FORCE (1u << 0)
+
+struct wavetap_export_options {
+	size_t size; /* of this struct */
+	uint32_t flags;
+	/* The window, after the trace's start. What is open at its edges is cut there. */
+	int64_t from_ns;
+	int64_t to_ns; /* 0: the trace's end */
+};
+
+/*
+ * Writes the timeline in the @format "perfetto", "csv" or "paraver", whose @path
+ * is a folder. Files get their names only once all are whole, and a failure
+ * leaves none. A @path of "-" is standard output. @options may be NULL.
+ */
+int wavetap_export(struct wavetap_input *input, const char *format, const char *path,
+		   const struct wavetap_export_options *options);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: MIT
+#include "export/export.h"
+
+#include "input/reading.h"
+#include "util/error.h"
+
+static const struct wt_exporter *const exporters[] = {
+	&wt_perfetto_exporter,
+	&wt_paraver_exporter,
+	&wt_csv_exporter,
+};
+
+static int run(const struct wt_exporter *exporter, struct wavetap_input *input, const char *path,
+	       const struct wavetap_export_options *options)
+{
+	const struct wt_window window = { options->from_ns, options->to_ns };
+	struct wt_export *export = calloc(1, exporter->size);
+	int err;
+
+	if (!export)
+		return wt_no_memory();
+	export->timeline = input->timeline;
+	export->path = path;
+	export->is_unix_time = input->is_unix_time;
+	export->files.input = input->path;
+	export->files.may_replace = options->flags & WAVETAP_EXPORT_FORCE;
+	export->files.error = &export->output.error;
+
+	err = exporter->start(export) ?: wt_input_draw(input, &export->output, &window);
+	if (!err && exporter->finish)
+		err = exporter->finish(export, input->end);
+	err = err ?: input->timeline->error;
+	err = err ?: wt_files_commit(&export->files);
+
+	wt_files_free(&export->files);
+	if (exporter->release)
+		exporter->release(export);
+	free(export);
+	return err;
+}
+
+int wavetap_export(struct wavetap_input *input, const char *format, const char *path,
+		   const struct wavetap_export_options *given)
+{
+	struct wavetap_export_options options;
+	int err = wt_copy_options(&options, sizeof(options), given);
+
+	if (err)
+		return err;
+	if (options.flags & ~WAVETAP_EXPORT_FORCE)
+		return wt_fail(-EINVAL, "unknown export flags 0x%x", options.flags);
+	if (options.from_ns < 0 || (options.to_ns && options.to_ns <= options.from_ns))
+		return wt_fail(-EINVAL, "the window must start at 0 or later, and before its end");
+	for (size_t i = 0; i < ARRAY_SIZE(exporters); i++)
+		if (!strcmp(format, exporters[i]->name))
+			return run(exporters[i], input, path, &options);
+	return wt_fail(-EINVAL, "unknown format '%s': there are perfetto, paraver and csv", format);
+}
