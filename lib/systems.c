@@ -6,6 +6,7 @@
 #define SYSTEMS(X) \
 	X(trace) \
 	X(declared) \
+	X(mpi) \
 	/* end */
 /* clang-format on */
 

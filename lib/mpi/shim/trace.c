@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: MIT
+/* One call, from its PUSH to its POP. Its signature says what there is to do. */
+#include <stdlib.h>
+
+#include "mpi/shim/shim.h"
+
+static const struct {
+	uint8_t by_value, by_pointer;
+} letters[SPACE_COUNT] = {
+	[SPACE_COMM] = { ARG_COMM, ARG_COMM_AT },
+	[SPACE_WIN] = { ARG_WIN, ARG_WIN_AT },
+	[SPACE_FILE] = { ARG_FILE, ARG_FILE_AT },
+};
+
+static wt_word handle_at(enum wt_mpi_space space, const void *at)
+{
+	if (!at)
+		return 0;
+	return space == SPACE_FILE ? wt_load64(at) : wt_mpi_handle_at(at, 0);
+}
+
+static WT_INLINE void find_group(struct wt_mpi_frame *frame)
+{
+	const struct wt_mpi_call *call = frame->call;
+
+#pragma GCC unroll 3
+	for (enum wt_mpi_space space = 0; space < SPACE_COUNT; space++) {
+		if (wt_has(call, letters[space].by_value))
+			frame->handle = wt_arg(frame, letters[space].by_value) &
+					(space == SPACE_FILE ? UINTPTR_MAX : wt_mpi.handle_mask);
+		else if (wt_has(call, letters[space].by_pointer))
+			frame->handle =
+				handle_at(space, wt_pointer_arg(frame, letters[space].by_pointer));
+		else
+			continue;
+		frame->space = space;
+		if (space == SPACE_COMM && frame->handle == wt_mpi.handles[HANDLE_WORLD])
+			frame->group = &wt_mpi_world;
+		else
+			frame->group = wt_mpi_group_find(space, frame->handle);
+		return;
+	}
+}
+
+static WT_INLINE void fill_target(struct wt_mpi_frame *frame)
+{
+	const struct wt_mpi_call *call = frame->call;
+	struct wt_mpi_target *target = &frame->target;
+	struct wt_mpi_group *group = frame->group;
+
+	if (wt_has(call, ARG_PEER))
+		target->peer = wt_mpi_peer(group, wt_int_arg(frame, ARG_PEER));
+	if (wt_has(call, ARG_TAG))
+		target->tag = wt_int_arg(frame, ARG_TAG);
+	if (call->kind == KIND_SENDRECV) {
+		target->source = wt_mpi_peer(group, wt_int_arg(frame, ARG_SOURCE));
+		target->source_tag = wt_int_arg(frame, ARG_SOURCE_TAG);
+	}
+	if (!group)
+		return;
+	target->comm = group->id;
+	if (call->kind >= KIND_COLLECTIVE) {
+		target->sequence = group->sequence++;
+		target->ranks = group->ranks;
+	}
+}
+
+/* Only a status tells where a wildcard receive's message came from, so none may be ignored. */
+static WT_INLINE void want_statuses(struct wt_mpi_frame *frame, enum wt_mpi_letter letter,
+				    void *room, size_t count)
+{
+	wt_word *arg = &frame->args[frame->call->place[letter] - 1];
+
+	if (*arg == wt_mpi.abi.status_ignore)
+		*arg = (wt_word)memset(room, 0, count * ABI_STATUS_MAX);
+	frame->statuses = (const char *)*arg;
+}
+
+/* The call overwrites the handles of the requests that it completes. */
+static void save_requests(struct wt_mpi_frame *frame)
+{
+	const struct wt_mpi_call *call = frame->call;
+	int count = wt_has(call, ARG_REQUEST_COUNT) ? wt_int_arg(frame, ARG_REQUEST_COUNT) : 1;
+	const void *handles = wt_pointer_arg(frame, ARG_REQUESTS);
+	wt_word *room = frame->room;
+
+	if (count <= 0 || !handles)
+		return;
+	if (count > WT_MPI_FRAME_REQUESTS)
+		room = frame->heap = malloc(count * (sizeof(wt_word) + ABI_STATUS_MAX));
+	if (!room)
+		return;
+	frame->requests = memcpy(room, handles, count * wt_mpi.abi.handle_size);
+	frame->request_count = count;
+	frame->serial = wt_mpi_request_serial();
+	if (wt_has(call, ARG_STATUSES))
+		want_statuses(frame, ARG_STATUSES, room + count, count);
+	else if (wt_has(call, ARG_STATUS))
+		want_statuses(frame, ARG_STATUS, room + count, 1);
+}
+
+static WT_INLINE void prepare(struct wt_mpi_frame *frame)
+{
+	const struct wt_mpi_call *call = frame->call;
+
+	if (wt_has(call, ARG_REQUESTS)) {
+		save_requests(frame);
+		return;
+	}
+	if (wt_has(call, ARG_MESSAGE))
+		wt_mpi_message_take(frame);
+	else
+		find_group(frame);
+	fill_target(frame);
+	if (wt_has(call, ARG_STATUS))
+		want_statuses(frame, ARG_STATUS, frame->room, 1);
+}
+
+static WT_INLINE void push(const struct wt_mpi_frame *frame, bool understood, uint64_t time)
+{
+	const struct wt_mpi_call *call = frame->call;
+	uint32_t type = WAVETAP_EVENT_TYPE(call->number, WAVETAP_PUSH);
+	struct wt_mpi_awaited awaited;
+
+	wt_mpi_run_end();
+	if (!understood)
+		wt_mpi_write(time, type, NULL, 0);
+	else if (wt_has(call, ARG_REQUESTS))
+		wt_mpi_write(time, type, &awaited, wt_mpi_requests_list(frame, &awaited));
+	else
+		wt_mpi_write(time, type, &frame->target, call->target_size);
+}
+
+static WT_INLINE void read_status(const struct wt_mpi_frame *frame, struct wt_mpi_outcome *outcome)
+{
+	struct wt_mpi_status status = wt_mpi.abi.read_status(frame->statuses);
+
+	*(frame->call->kind == KIND_SENDRECV ? &outcome->received : &outcome->bytes) = status.bytes;
+	outcome->peer = wt_mpi_peer(frame->group, status.source);
+	outcome->tag = status.tag;
+}
+
+/* Follows a call that makes or frees a communicator, window or file. Returns a new one's id. */
+static uint32_t update_groups(const struct wt_mpi_frame *frame)
+{
+	const struct wt_mpi_call *call = frame->call;
+	enum wt_mpi_space space = 0;
+	wt_word handle;
+
+	if (call->kind == KIND_FREE) {
+		wt_mpi_group_remove(frame->group, frame->space, frame->handle);
+		return 0;
+	}
+	while (space < SPACE_FILE && !wt_has(call, letters[space].by_pointer))
+		space++;
+	handle = handle_at(space, wt_pointer_arg(frame, letters[space].by_pointer));
+	if (call->kind == KIND_DUPLICATE)
+		return wt_mpi_group_duplicate(frame->group, space, handle);
+	return wt_mpi_group_create(frame->group, handle,
+				   call->kind == KIND_SUBSET ? frame->target.tag : WT_MPI_ANY);
+}
+
+/* After a call that succeeded, which proves its arguments valid. */
+static WT_INLINE void fill_outcome(struct wt_mpi_frame *frame, struct wt_mpi_outcome *outcome,
+				   uint64_t time)
+{
+	const struct wt_mpi_call *call = frame->call;
+
+	if (unlikely(!frame->group) && wt_has(call, ARG_COMM)) {
+		frame->group = wt_mpi_group_discover(frame->handle);
+		fill_target(frame);
+	}
+	if (wt_has(call, ARG_TYPE) || wt_has(call, ARG_TYPES))
+		outcome->bytes = wt_mpi_bytes(frame);
+	if (frame->statuses)
+		read_status(frame, outcome);
+	if (wt_has(call, ARG_NEW_REQUEST) || wt_has(call, ARG_NEW_PERSISTENT))
+		outcome->request = wt_mpi_request_add(frame, outcome->bytes, time);
+	if (wt_has(call, ARG_NEW_MESSAGE))
+		wt_mpi_message_add(frame, outcome);
+	if (call->kind >= KIND_CREATE || call->kind == KIND_SUBSET)
+		outcome->created = update_groups(frame);
+}
+
+/* Without @detailed, a poll's POP has only its number of calls, and any other has nothing. */
+static WT_INLINE void pop(struct wt_mpi_frame *frame, bool detailed, int error, uint64_t time)
+{
+	const struct wt_mpi_call *call = frame->call;
+	struct wt_mpi_outcome outcome = { .calls = 1 };
+	bool is_poll = wt_has(call, ARG_FLAG);
+	size_t size = is_poll ? sizeof(outcome.calls) : 0;
+
+	wt_mpi_run_end();
+	if (detailed && frame->request_count) {
+		wt_mpi_requests_update(frame, error, time);
+	} else if (detailed && !error) {
+		fill_outcome(frame, &outcome, time);
+		size = call->outcome_size;
+	}
+	if (unlikely(error))
+		wt_mpi_mark(time, WT_MPI_FAILED, &(struct wt_mpi_failed){ error },
+			    sizeof(struct wt_mpi_failed));
+	wt_mpi_write(time, WAVETAP_EVENT_TYPE(call->number, WAVETAP_POP),
+		     (char *)&outcome + (is_poll ? 0 : offsetof(struct wt_mpi_outcome, bytes)),
+		     size);
+}
+
+static int trace_poll(struct wt_mpi_frame *frame, wt_mpi_function *next, bool understood,
+		      uint64_t begin)
+{
+	const int *found = wt_pointer_arg(frame, ARG_FLAG);
+	enum wt_mpi_poll poll = wt_mpi_poll_begin(begin);
+	uint64_t end;
+	bool empty;
+	int error;
+
+	if (poll != POLL_FOLDED)
+		push(frame, understood, begin);
+	error = wt_mpi_forward(next, frame->args);
+	end = wt_mpi_now();
+	empty = !error && found && !*found;
+	if (!empty && poll == POLL_FOLDED)
+		push(frame, understood, begin);
+	if (!empty || poll == POLL_ALONE)
+		pop(frame, understood && !empty, error, end);
+	if (empty)
+		wt_mpi_poll_was_empty(frame->call, poll, begin, end);
+	return error;
+}
+
+static WT_COLD void follow_life_cycle(const struct wt_mpi_call *call, bool understood)
+{
+	if (call->kind == KIND_FINALIZE)
+		wt_mpi_runs_collect();
+	if (!understood)
+		return;
+	if (call->kind == KIND_INIT)
+		wt_mpi_start();
+	else
+		__atomic_store_n(&wt_mpi.running, false, __ATOMIC_RELAXED);
+}
+
+int wt_mpi_trace(const struct wt_mpi_call *call, wt_mpi_function *next, wt_word *args,
+		 bool understood)
+{
+	uint64_t begin = wt_mpi_now();
+	bool detailed = understood && wt_mpi_is_running();
+	struct wt_mpi_frame frame;
+	int error;
+
+	/* One by one: an initialiser would clear the room too, and with a slow `rep stos`. */
+	frame.call = call;
+	frame.args = args;
+	frame.group = NULL;
+	frame.space = SPACE_COMM;
+	frame.target = (struct wt_mpi_target){ 0 };
+	frame.statuses = NULL;
+	frame.request_count = 0;
+	frame.heap = NULL;
+	if (detailed)
+		prepare(&frame);
+
+	if (wt_has(call, ARG_FLAG)) {
+		error = trace_poll(&frame, next, detailed, begin);
+	} else {
+		push(&frame, detailed, begin);
+		error = wt_mpi_forward(next, args);
+		pop(&frame, detailed, error, wt_mpi_now());
+	}
+
+	if (frame.group != &wt_mpi_world)
+		wt_mpi_group_drop(frame.group);
+	if (unlikely(frame.heap))
+		free(frame.heap);
+	if (unlikely(call->kind == KIND_INIT || call->kind == KIND_FINALIZE) && !error)
+		follow_life_cycle(call, understood);
+	return error;
+}
