@@ -108,3 +108,5 @@ demo: all $(O)/examples/mpi-solver
 	$(Q)$(DEMO_ENV) $(WAVETAP) record --force -o $(O)/demo.wavetap -- \
 		$(MPIRUN) -n 2 $(O)/examples/mpi-solver
 	$(Q)$(WAVETAP) report $(O)/demo.wavetap
+	$(Q)$(WAVETAP) export $(O)/demo.wavetap --force -f perfetto -o $(O)/demo.pftrace
+	@printf '\nTo see the timeline, open %s at https://ui.perfetto.dev\n' $(O)/demo.pftrace
