@@ -71,7 +71,7 @@ static struct probed *find_probed(const struct wt_system *system)
 }
 
 /* One system's trouble must not keep a reader from the others: it is kept for who asks. */
-void wt_devices_embed(const char *kind)
+void wt_systems_embed(const char *kind)
 {
 	pthread_mutex_lock(&probed_lock);
 	wt_for_each_system(system) {
@@ -88,14 +88,14 @@ void wt_devices_embed(const char *kind)
 	pthread_mutex_unlock(&probed_lock);
 }
 
-void wt_devices_forget(void)
+void wt_systems_forget(void)
 {
 	pthread_mutex_lock(&probed_lock);
 	wt_array_free(&probed);
 	pthread_mutex_unlock(&probed_lock);
 }
 
-bool wt_devices_hint(const char *kind, char *text, size_t size)
+bool wt_systems_hint(const char *kind, char *text, size_t size)
 {
 	text[0] = '\0';
 	pthread_mutex_lock(&probed_lock);
@@ -136,9 +136,13 @@ int wavetap_serve(const struct wavetap_serve_options *options)
 
 	for (const char *const *at = probe.options.settings; !err && at && *at; at++)
 		err = check_setting(*at);
-	wt_for_each_system(system)
-		if (!err && system->probe)
-			err = system->probe(&probe);
+	if (err)
+		return err;
+	wt_for_each_system(system) {
+		/* A system that fails may not be the one that has the device asked for. */
+		if (system->probe && (probe.options.device ? !probe.added : !err))
+			err = system->probe(&probe) ?: probe.added ? 0 : err;
+	}
 	if (err || probe.added)
 		return err;
 	if (probe.options.device)

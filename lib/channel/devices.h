@@ -18,10 +18,10 @@ int wt_probe_add(struct wt_probe *probe, const struct wavetap_provider_options *
 const char *wt_probe_setting(const struct wt_probe *probe, const char *key);
 
 /* Probes the systems that have @kind, or all for NULL, unless that was done. */
-void wt_devices_embed(const char *kind);
-void wt_devices_forget(void);
+void wt_systems_embed(const char *kind);
+void wt_systems_forget(void);
 
 /* Why the system that has @kind offers no device. False: none has it, or it does not say. */
-bool wt_devices_hint(const char *kind, char *text, size_t size);
+bool wt_systems_hint(const char *kind, char *text, size_t size);
 
 #endif

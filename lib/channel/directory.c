@@ -7,7 +7,7 @@
 
 #define HOST_KINDS "fence,sched"
 
-static bool has_device(struct wt_directory *directory, const char *device)
+static bool has_device(const struct wt_directory *directory, const char *device)
 {
 	wt_array_for_each(entry, directory)
 		if (!strcmp(entry->status.channel.device, device))
@@ -93,14 +93,14 @@ void wt_directory_free(struct wt_directory *directory)
 	wt_array_free(directory);
 }
 
-int wt_directory_miss(struct wt_directory *directory, const char *device, const char *kind)
+int wt_directory_miss(const struct wt_directory *directory, const char *device, const char *kind)
 {
 	const char *look = "'wavetap list' shows what there is";
 	char hint[WT_CAUSE_SIZE];
 
 	if (kind && wt_list_has(HOST_KINDS, kind, strlen(kind)) && !has_device(directory, "host"))
 		look = "it comes from the wavetap_host module, which 'sudo wavetap setup' loads";
-	else if (kind && wt_devices_hint(kind, hint, sizeof(hint)))
+	else if (kind && wt_systems_hint(kind, hint, sizeof(hint)))
 		look = hint;
 
 	if (!device)
@@ -122,7 +122,7 @@ int wavetap_list(struct wavetap_channel_status **channels, size_t *count)
 	*count = 0;
 	if (err)
 		return err;
-	wt_devices_embed(NULL);
+	wt_systems_embed(NULL);
 	err = wt_directory_scan(&directory);
 	if (!err) {
 		*channels = calloc(directory.count + 1, sizeof(**channels));

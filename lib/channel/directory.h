@@ -3,6 +3,8 @@
 #ifndef WT_CHANNEL_DIRECTORY_H
 #define WT_CHANNEL_DIRECTORY_H
 
+#include <poll.h>
+
 #include <wavetap/channel.h>
 
 #include "util/array.h"
@@ -25,7 +27,7 @@ int wt_directory_scan(struct wt_directory *directory);
 void wt_directory_free(struct wt_directory *directory);
 
 /* Fails with -ENOENT, and says what would provide @kind on @device. Either may be NULL. */
-int wt_directory_miss(struct wt_directory *directory, const char *device, const char *kind);
+int wt_directory_miss(const struct wt_directory *directory, const char *device, const char *kind);
 
 /* udev.c */
 
@@ -40,6 +42,7 @@ int wt_udev_scan(struct wt_directory *directory);
 struct wt_udev_watch {
 	struct udev *udev;
 	struct udev_monitor *monitors[2];
+	struct pollfd fds[2];
 };
 
 /* Adds its descriptors to @epoll_fd. Where uevents are not to be had, it stays silent. */

@@ -137,7 +137,7 @@ static int take_down(void)
 		err = member->ops->end(member, deadline) ?: err;
 		wt_member_put(member);
 	}
-	wt_devices_forget();
+	wt_systems_forget();
 	return err;
 }
 

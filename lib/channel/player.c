@@ -110,7 +110,7 @@ static bool is_library_property(const struct wt_definition *definition)
 			   strcspn(definition->data, "="));
 }
 
-static int define_all(struct wt_player *player, struct wt_input_channel *channel)
+static int define_all(struct wt_player *player, const struct wt_input_channel *channel)
 {
 	int err = 0;
 

@@ -75,7 +75,8 @@ static bool needs(const struct wish *wish, const struct wavetap_channel_info *ch
 	return !(channel->desc.flags & WAVETAP_CHANNEL_ON_REQUEST);
 }
 
-static bool is_wanted(struct wavetap_reader *reader, const struct wavetap_channel_info *channel)
+static bool is_wanted(const struct wavetap_reader *reader,
+		      const struct wavetap_channel_info *channel)
 {
 	wt_array_for_each(wish, &reader->wishes)
 		if (needs(wish, channel))
@@ -89,7 +90,7 @@ static bool is_same_channel(const struct hold *hold, const struct wt_entry *entr
 	       !strcmp(hold->channel.desc.name, entry->status.channel.desc.name);
 }
 
-static bool is_reading(struct wavetap_reader *reader, const struct wt_entry *entry)
+static bool is_reading(const struct wavetap_reader *reader, const struct wt_entry *entry)
 {
 	wt_array_for_each(hold, &reader->holds)
 		if (hold->subscription && !hold->subscription->is_stopped &&
@@ -98,7 +99,7 @@ static bool is_reading(struct wavetap_reader *reader, const struct wt_entry *ent
 	return false;
 }
 
-static bool has_read(struct wavetap_reader *reader, const struct wt_entry *entry)
+static bool has_read(const struct wavetap_reader *reader, const struct wt_entry *entry)
 {
 	wt_array_for_each(hold, &reader->holds)
 		if (hold->instance == entry->instance &&
@@ -173,7 +174,7 @@ static int pick_up(struct wavetap_reader *reader, const struct wt_entry *entry)
 }
 
 /* Drops the ended holds that no rescan could start again. @directory may be NULL. */
-static void forget_holds(struct wavetap_reader *reader, struct wt_directory *directory)
+static void forget_holds(struct wavetap_reader *reader, const struct wt_directory *directory)
 {
 	size_t kept = 0;
 
@@ -206,7 +207,7 @@ static int look_for_channels(struct wavetap_reader *reader)
 	return err;
 }
 
-static bool holds_any(struct wavetap_reader *reader)
+static bool holds_any(const struct wavetap_reader *reader)
 {
 	wt_array_for_each(hold, &reader->holds)
 		if (hold->subscription)
@@ -341,7 +342,7 @@ static struct wish make_wish(const char *device, const char *kind)
 
 /* Returns how many of the channels that @wish needs are now being read. */
 static int grant(struct wavetap_reader *reader, const struct wish *wish,
-		 struct wt_directory *directory)
+		 const struct wt_directory *directory)
 {
 	struct failure skipped = { 0 };
 	int granted = 0;
@@ -382,7 +383,7 @@ static int enable(struct wavetap_reader *reader, const char *device, const char 
 	struct wt_directory directory = { 0 };
 	int result;
 
-	wt_devices_embed(kind);
+	wt_systems_embed(kind);
 	result = wt_directory_scan(&directory) ?: grant(reader, &wish, &directory);
 	if (!result && (device || kind))
 		result = wt_directory_miss(&directory, device, kind);

@@ -93,7 +93,7 @@ static int add_player(struct wavetap_replay *replay, struct wt_map *by_name,
 }
 
 /* States nest within a thread, so threads must not be merged into one ring. */
-static bool has_threads(struct wt_input_channel *channel)
+static bool has_threads(const struct wt_input_channel *channel)
 {
 	wt_array_for_each(stream, &channel->streams)
 		if ((*stream)->tid)

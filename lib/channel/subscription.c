@@ -115,27 +115,28 @@ void wt_subscription_close(struct wt_subscription *self)
 	free(self);
 }
 
+/* A provider that is gone has nothing more to give, whatever a call to it said. */
+static bool is_live(const struct wt_subscription *self)
+{
+	return self->tap && !self->is_stopped && !wt_ring_has_ended(&self->tap->rings[0]);
+}
+
 int wt_subscription_stop(struct wt_subscription *self, uint32_t timeout_ms)
 {
-	int err = self->tap && !self->is_stopped ? self->tap->ops->stop(self->tap, timeout_ms) : 0;
+	int err = is_live(self) ? self->tap->ops->stop(self->tap, timeout_ms) : 0;
 
+	err = err && is_live(self) ? refused(self, "stop", err) : 0;
 	self->is_stopped = true;
-	return err && err != -ENODEV ? refused(self, "stop", err) : 0;
+	return err;
 }
 
 int wt_subscription_flush(struct wt_subscription *self, uint32_t timeout_ms, uint64_t *owed)
 {
-	int err;
+	uint64_t bytes = 0;
+	int err = is_live(self) ? self->tap->ops->flush(self->tap, timeout_ms, &bytes) : 0;
 
-	*owed = 0;
-	if (!self->tap || self->is_stopped)
-		return 0;
-	err = self->tap->ops->flush(self->tap, timeout_ms, owed);
-	if (!err || err == -ENODEV)
-		return 0;
-	err = refused(self, "flush", err);
-	if (err != -ETIMEDOUT)
-		*owed = 0;
+	err = err && is_live(self) ? refused(self, "flush", err) : 0;
+	*owed = err == -ETIMEDOUT ? bytes : 0;
 	return *owed ? wt_fail(err, "%s, and owes %" PRIu64 " bytes", wavetap_error(), *owed) : err;
 }
 

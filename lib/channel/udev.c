@@ -127,8 +127,14 @@ void wt_udev_watch_open(struct wt_udev_watch *watch, int epoll_fd)
 	static const char *const sources[ARRAY_SIZE(watch->monitors)] = { "kernel", "udev" };
 
 	*watch = (struct wt_udev_watch){ .udev = udev_new() };
-	for (size_t i = 0; watch->udev && i < ARRAY_SIZE(sources); i++)
-		watch->monitors[i] = open_monitor(watch->udev, sources[i], epoll_fd);
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
+		struct udev_monitor *monitor =
+			watch->udev ? open_monitor(watch->udev, sources[i], epoll_fd) : NULL;
+
+		watch->monitors[i] = monitor;
+		watch->fds[i] =
+			(struct pollfd){ monitor ? udev_monitor_get_fd(monitor) : -1, POLLIN };
+	}
 }
 
 void wt_udev_watch_close(struct wt_udev_watch *watch)
@@ -142,10 +148,13 @@ bool wt_udev_watch_drain(struct wt_udev_watch *watch)
 {
 	bool has_changed = false;
 
+	/* Every read comes here, and to ask libudev costs as much as a hundred records. */
+	if (poll(watch->fds, ARRAY_SIZE(watch->fds), 0) <= 0)
+		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(watch->monitors); i++) {
 		struct udev_device *device;
 
-		if (!watch->monitors[i])
+		if (!watch->fds[i].revents)
 			continue;
 		while ((device = udev_monitor_receive_device(watch->monitors[i]))) {
 			has_changed = true;

@@ -35,6 +35,9 @@ struct rig {
 extern const struct rig embedded_rig, served_rig;
 struct wavetap_feed *mock_feed(const char *channel);
 
+/* kernel-rig.c */
+extern const struct rig kernel_rig;
+
 /* Its consumer counts what is out of place, and asserts nothing, so any thread may run it. */
 struct tally {
 	struct wavetap_reader *reader;
