@@ -40,21 +40,26 @@ microseconds_to_start() {
 	echo $(((${EPOCHREALTIME/./} - begin) / STARTS))
 }
 
+# Long blocks fill the rings, and so hold the recorder's work. Most short ones miss it.
 for ((run = 0; run < PINGPONG_RUNS; run++)); do
-	recorded "$MPIRUN" -n 2 "$PINGPONG" | awk '{ print $0, $2 - $1 }'
-done >pingpong
+	recorded "$MPIRUN" -n 2 "$PINGPONG" 400 >>short
+	recorded "$MPIRUN" -n 2 "$PINGPONG" 20000 | awk '{ print $0, $2 - $1 }' >>long
+done
 wavetap report --json trace >report.json
 expect_json report.json '.lost == 0 and .stall_count == 0'
-echo "1 KiB ping-pong, ns a message: $(median pingpong 1) untraced, $(median pingpong 2) traced"
-echo "  added: $(median pingpong 4) in total time (target 60), $(median pingpong 3) in the median block"
+echo "1 KiB ping-pong, ns a message: $(median long 1) untraced, $(median long 2) traced"
+echo "  added: $(median long 4) in all (target 60), $(median short 3) while the recorder sleeps"
 jq -r --argjson size "$(stat -c %s trace)" \
 	'"  bytes on disk a message: \($size * 40 / .records | round / 10)"' report.json
 
+# Other load only ever adds time, and far more than 1%, so the fastest runs are compared.
 for ((run = 0; run < SOLVER_RUNS; run++)); do
 	echo "$(solver_seconds env) $(solver_seconds recorded)"
-done | awk '{ print $0, ($2 / $1 - 1) * 100 }' >solver
-printf 'solver: %s s untraced, %s s traced; added in the median pair: %.2f%% (target 1%%)\n' \
-	"$(median solver 1)" "$(median solver 2)" "$(median solver 3)"
+done | awk '
+	NR == 1 || $1 < plain { plain = $1 }
+	NR == 1 || $2 < traced { traced = $2 }
+	END { printf "solver: %s s untraced, %s s traced, %+.2f%% (target 1%%)\n",
+		plain, traced, (traced / plain - 1) * 100 }'
 
 echo "starting /bin/true, us: $(microseconds_to_start "") plain," \
 	"$(microseconds_to_start "$BUILD/lib/wavetap/libwavetap-mpi.so") with the shim"

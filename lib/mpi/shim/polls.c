@@ -123,8 +123,11 @@ static void begin_run(uint64_t time, bool open)
 
 enum wt_mpi_poll wt_mpi_poll_begin(uint64_t time)
 {
-	if (!wt_mpi_in_run || time - own_run.end > gap_ticks)
+	if (!wt_mpi_in_run)
 		return POLL_ALONE;
+	/* After a long run, one gap is more likely preemption than work. */
+	if (time - own_run.end > gap_ticks)
+		return own_run.end - own_run.begin > first_run_ticks ? POLL_SPINNING : POLL_ALONE;
 	if (time - own_run.begin > (own_run.open ? run_ticks : first_run_ticks))
 		return POLL_SPINNING;
 	return POLL_FOLDED;
