@@ -56,10 +56,14 @@ const char *wt_group_label(struct wt_group *group)
 const char *wt_track_name(struct wt_track *track)
 {
 	struct wt_timeline *timeline = track->group->timeline;
+	const struct wt_group_desc *group = &track->group->desc;
+	bool is_thread = track->id != -1 && group->kind == WT_GROUP_PROCESS;
 
-	if (track->id != -1 && track->group->desc.kind == WT_GROUP_PROCESS)
-		return wt_timeline_text(timeline, "%s:%" PRId64, track->name ?: "thread",
-					track->id);
+	/* Most threads only inherit the name of their process. */
+	if (is_thread && (!track->name || !strcmp(track->name, group->name ?: "")))
+		return wt_timeline_text(timeline, "%" PRId64, track->id);
+	if (is_thread)
+		return wt_timeline_text(timeline, "%s:%" PRId64, track->name, track->id);
 	if (track->name)
 		return wt_timeline_text(timeline, "%s", track->name);
 	return wt_timeline_text(timeline, "%s %" PRId64, wt_is_cpu(track) ? "CPU" : "track",

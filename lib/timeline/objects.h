@@ -147,7 +147,7 @@ const char *wt_timeline_text(struct wt_timeline *timeline, const char *format, .
 
 /* Such as "rank 3", "solver:4021" or "CPUs", after "host/" if there are several hosts. */
 const char *wt_group_label(struct wt_group *group);
-/* Such as "worker:4022" or "CPU 3". */
+/* Such as "4021", "worker:4022" or "CPU 3". */
 const char *wt_track_name(struct wt_track *track);
 /* Its group's label and its name, which no other track has. */
 const char *wt_track_label(struct wt_track *track);
