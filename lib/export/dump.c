@@ -10,8 +10,6 @@
 
 #define PLACE_WIDTH_MAX 40
 #define SECONDS_WIDTH	4
-/* The most that a byte of text can become: "\u001b". */
-#define GROWTH 6
 /* Room for a line's time and punctuation, or for those of a field. */
 #define FIXED_ROOM 128
 
@@ -34,49 +32,6 @@ struct place {
 	char text[];
 };
 
-static bool is_plain(char byte)
-{
-	return byte >= ' ' && byte < 0x7f && byte != '"' && byte != '\\';
-}
-
-static char *put_json_character(char *at, const char *text, size_t length)
-{
-	const uint8_t *bytes = (const uint8_t *)text;
-	uint32_t code = length == 1 ? bytes[0] : bytes[0] & (0x7f >> length);
-	char escaped[16], pair[2];
-
-	if (!length)
-		return wt_put_literal(at, "\\ufffd");
-	if (wt_escape(escaped, text, length) == escaped + length)
-		return mempcpy(at, text, length);
-	/* All that a terminal would obey lies below U+10000. */
-	for (size_t i = 1; i < length; i++)
-		code = code << 6 | (bytes[i] & 0x3f);
-	pair[0] = (char)(code >> 8);
-	pair[1] = (char)code;
-	return wt_put_hex_bytes(wt_put_literal(at, "\\u"), pair, sizeof(pair));
-}
-
-/* What stands between the quotes of a string. */
-static char *put_quoted(char *at, const char *text, size_t size, bool is_json)
-{
-	for (size_t i = 0; i < size;) {
-		size_t length;
-
-		if (likely(is_plain(text[i]))) {
-			*at++ = text[i++];
-			continue;
-		}
-		if (text[i] == '"' || text[i] == '\\')
-			*at++ = '\\';
-		length = wt_utf8_length(text + i, size - i);
-		at = is_json ? put_json_character(at, text + i, length) :
-			       wt_escape(at, text + i, MAX(length, 1));
-		i += MAX(length, 1);
-	}
-	return at;
-}
-
 static char *put_value(char *at, const struct wt_value *value, bool is_json)
 {
 	bool is_quoted = is_json || value->kind == WAVETAP_FIELD_TEXT;
@@ -92,7 +47,7 @@ static char *put_value(char *at, const struct wt_value *value, bool is_json)
 	else if (value->kind == WAVETAP_FIELD_BYTES)
 		at = wt_put_hex_bytes(at, value->bytes, value->size);
 	else
-		at = put_quoted(at, value->bytes, value->size, is_json);
+		at = wt_put_quoted(at, value->bytes, value->size, is_json);
 	*at = '"';
 	return at + is_quoted;
 }
@@ -108,14 +63,14 @@ static void write_fields(struct dump *dump, const struct wt_details *details)
 		if (!wt_details_get(details, i, &value))
 			continue;
 		at = wt_reserve(&dump->writer,
-				FIXED_ROOM + GROWTH * (value.name_size + value.size));
+				FIXED_ROOM + WT_QUOTED_GROWTH * (value.name_size + value.size));
 		if (!at)
 			return;
 		if (!dump->is_json)
 			*at++ = ' ';
 		else
 			at = is_first ? wt_put_literal(at, "\"") : wt_put_literal(at, ", \"");
-		at = put_quoted(at, value.name, value.name_size, dump->is_json);
+		at = wt_put_quoted(at, value.name, value.name_size, dump->is_json);
 		at = dump->is_json ? wt_put_literal(at, "\": ") : wt_put_literal(at, "=");
 		wt_commit(&dump->writer, put_value(at, &value, dump->is_json));
 		is_first = false;
@@ -140,7 +95,7 @@ static WT_INLINE void write_line(const struct place *place, int64_t time, const 
 {
 	struct dump *dump = place->dump;
 	size_t size = strlen(what->name);
-	char *at = wt_reserve(&dump->writer, FIXED_ROOM + place->size + GROWTH * size);
+	char *at = wt_reserve(&dump->writer, FIXED_ROOM + place->size + WT_QUOTED_GROWTH * size);
 
 	if (!at)
 		return;
@@ -149,12 +104,12 @@ static WT_INLINE void write_line(const struct place *place, int64_t time, const 
 		at = wt_put_literal(at + dump->has_line, "\n{\"time_ns\": ");
 		at = wt_put_time(at, &dump->time_text, time);
 		at = stpcpy(mempcpy(at, place->text, place->size), member);
-		at = put_quoted(at, what->name, size, true);
+		at = wt_put_quoted(at, what->name, size, true);
 		at = wt_put_literal(at, "\", \"fields\": {");
 		dump->has_line = true;
 	} else {
 		at = put_seconds(at, wt_elapsed(dump->input->origin, time));
-		at = put_quoted(mempcpy(at, place->text, place->size), what->name, size, false);
+		at = wt_put_quoted(mempcpy(at, place->text, place->size), what->name, size, false);
 	}
 	if (what->details.count) {
 		wt_commit(&dump->writer, at);
@@ -212,8 +167,9 @@ static bool never_wake(struct wt_consumer *consumer, int64_t time, int64_t *alar
 static char *put_place(char *at, const struct dump *dump, const char *track, const char *channel)
 {
 	if (dump->is_json) {
-		at = put_quoted(stpcpy(at, ", \"track\": \""), track, strlen(track), true);
-		at = put_quoted(stpcpy(at, "\", \"channel\": \""), channel, strlen(channel), true);
+		at = wt_put_quoted(stpcpy(at, ", \"track\": \""), track, strlen(track), true);
+		at = wt_put_quoted(stpcpy(at, "\", \"channel\": \""), channel, strlen(channel),
+				   true);
 		return stpcpy(at, "\", ");
 	}
 	at = stpcpy(stpcpy(at, "  "), track);
@@ -234,7 +190,8 @@ static int add_places(struct dump *dump)
 	wt_array_for_each(at, &dump->input->streams) {
 		const struct wt_channel *channel = (*at)->channel;
 		const char *track = wt_track_label(wt_stream_track(*at));
-		size_t room = FIXED_ROOM + GROWTH * (strlen(track) + strlen(channel->desc.name));
+		size_t room = FIXED_ROOM +
+			      WT_QUOTED_GROWTH * (strlen(track) + strlen(channel->desc.name));
 		struct place *place =
 			wt_timeline_alloc(dump->input->timeline, sizeof(*place) + room);
 

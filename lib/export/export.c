@@ -40,19 +40,19 @@ static int run(const struct wt_exporter *exporter, struct wavetap_input *input, 
 }
 
 int wavetap_export(struct wavetap_input *input, const char *format, const char *path,
-		   const struct wavetap_export_options *given)
+		   const struct wavetap_export_options *options)
 {
-	struct wavetap_export_options options;
-	int err = wt_copy_options(&options, sizeof(options), given);
+	struct wavetap_export_options own;
+	int err = wt_copy_options(&own, sizeof(own), options);
 
 	if (err)
 		return err;
-	if (options.flags & ~WAVETAP_EXPORT_FORCE)
-		return wt_fail(-EINVAL, "unknown export flags 0x%x", options.flags);
-	if (options.from_ns < 0 || (options.to_ns && options.to_ns <= options.from_ns))
+	if (own.flags & ~WAVETAP_EXPORT_FORCE)
+		return wt_fail(-EINVAL, "unknown export flags 0x%x", own.flags);
+	if (own.from_ns < 0 || (own.to_ns && own.to_ns <= own.from_ns))
 		return wt_fail(-EINVAL, "the window must start at 0 or later, and before its end");
 	for (size_t i = 0; i < ARRAY_SIZE(exporters); i++)
 		if (!strcmp(format, exporters[i]->name))
-			return run(exporters[i], input, path, &options);
+			return run(exporters[i], input, path, &own);
 	return wt_fail(-EINVAL, "unknown format '%s': there are perfetto, paraver and csv", format);
 }

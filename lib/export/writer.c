@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "util/error.h"
+#include "util/text.h"
 
 /* Large enough to make system calls rare, and small enough to stay in the cache. */
 #define BUFFER_SIZE (256 << 10)
@@ -107,6 +108,48 @@ char *wt_put_hex_bytes(char *at, const char *bytes, size_t size)
 	for (size_t i = 0; i < size; i++) {
 		*at++ = hex_digits[(uint8_t)bytes[i] >> 4];
 		*at++ = hex_digits[bytes[i] & 0xf];
+	}
+	return at;
+}
+
+static bool is_plain(char byte)
+{
+	return byte >= ' ' && byte < 0x7f && byte != '"' && byte != '\\';
+}
+
+static char *put_json_character(char *at, const char *text, size_t length)
+{
+	const uint8_t *bytes = (const uint8_t *)text;
+	uint32_t code = length == 1 ? bytes[0] : bytes[0] & (0x7f >> length);
+	char escaped[16], pair[2];
+
+	if (!length)
+		return wt_put_literal(at, "\\ufffd");
+	if (wt_escape(escaped, text, length) == escaped + length)
+		return mempcpy(at, text, length);
+	/* All that a terminal would obey lies below U+10000. */
+	for (size_t i = 1; i < length; i++)
+		code = code << 6 | (bytes[i] & 0x3f);
+	pair[0] = (char)(code >> 8);
+	pair[1] = (char)code;
+	return wt_put_hex_bytes(wt_put_literal(at, "\\u"), pair, sizeof(pair));
+}
+
+char *wt_put_quoted(char *at, const char *text, size_t size, bool is_json)
+{
+	for (size_t i = 0; i < size;) {
+		size_t length;
+
+		if (likely(is_plain(text[i]))) {
+			*at++ = text[i++];
+			continue;
+		}
+		if (text[i] == '"' || text[i] == '\\')
+			*at++ = '\\';
+		length = wt_utf8_length(text + i, size - i);
+		at = is_json ? put_json_character(at, text + i, length) :
+			       wt_escape(at, text + i, MAX(length, 1));
+		i += MAX(length, 1);
 	}
 	return at;
 }

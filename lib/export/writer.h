@@ -94,6 +94,12 @@ char *wt_put_hex(char *at, uint64_t value);
 /* Two digits for each byte. */
 char *wt_put_hex_bytes(char *at, const char *bytes, size_t size);
 
+/* The most that a byte of text can become: "\u001b". */
+#define WT_QUOTED_GROWTH 6
+
+/* What stands between the quotes of a string, in JSON or for people. No terminal obeys either. */
+char *wt_put_quoted(char *at, const char *text, size_t size, bool is_json);
+
 /* The digits that a time shares with its neighbours. All zeros is an empty one. */
 struct wt_time_text {
 	uint64_t base, span;

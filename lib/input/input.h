@@ -150,7 +150,7 @@ void wt_input_set_unix_time(struct wavetap_input *input);
 /* Counts records that are lost at no known place. */
 void wt_input_add_lost(struct wavetap_input *input, uint64_t lost);
 int wt_input_add_channel(struct wavetap_input *input, const struct wt_channel_desc *desc,
-			 struct wt_channel **channel);
+			 struct wt_channel **result);
 /* Copies @data. Types are those of enum wavetap_definition_type. */
 int wt_channel_define(struct wt_channel *channel, uint32_t type, const void *data, size_t size);
 int wt_channel_add_stream(struct wt_channel *channel, struct wt_stream *stream);

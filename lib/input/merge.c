@@ -152,9 +152,11 @@ static int advance(struct merge *merge, struct feed *feed)
 		if (feed->next == feed->end) {
 			int err = refill(merge, feed);
 
-			if (err || !feed->next)
+			if (err)
 				return err;
 		}
+		if (!feed->next)
+			return 0;
 		if (!feed->consume_ahead || !merge->has_origin || feed->is_in_break ||
 		    !is_decoded(feed->stream))
 			break;

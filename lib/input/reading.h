@@ -98,7 +98,7 @@ const char *wt_break_name(enum wt_break_cause cause);
 
 /* wavetap_input_open() for a source that is known. */
 int wt_input_open_with(const struct wt_source *source, const char *path,
-		       struct wavetap_input **input);
+		       struct wavetap_input **result);
 
 /* For records of a format that no system decodes. */
 extern const struct wt_format wt_raw_format;

@@ -33,7 +33,7 @@ struct wt_output {
 	int error;
 };
 
-int wt_timeline_new(struct wt_timeline **timeline);
+int wt_timeline_new(struct wt_timeline **result);
 void wt_timeline_free(struct wt_timeline *timeline);
 
 /* From here on changes go to @output, to which all that is open seems to begin at @time. */

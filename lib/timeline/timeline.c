@@ -146,12 +146,13 @@ static bool may_rest(const struct wt_layer *layer)
 void wt_timeline_close(struct wt_timeline *timeline, int64_t time, enum wt_ending ending)
 {
 	timeline->sink = &mute;
+	/* Rows keep their last values. */
+	wt_array_for_each(lane, &timeline->lanes)
+		if ((*lane)->sink->show)
+			wt_lane_connect(*lane);
 	wt_array_for_each(at, &timeline->lanes) {
 		struct wt_lane *lane = *at;
 
-		/* Rows keep their last values. */
-		if (lane->sink->show)
-			wt_lane_connect(lane);
 		if (lane->home == lane)
 			wt_cut(lane, time,
 			       ending == WT_UNFINISHED && may_rest(lane->view.layer) ? WT_ENDED :

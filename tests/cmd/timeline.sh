@@ -165,13 +165,21 @@ test_a_window_keeps_what_is_open_at_its_start() {
 }
 
 # `make check-exports` does this for every reference trace.
-test_perfetto_reads_the_intervals_of_the_csv() {
-	need_reference tools/perfetto-sql
-	need_reference data/ovni/all-models
-	wavetap export "$REFERENCE/data/ovni/all-models/trace" -o t.pftrace
-	wavetap export "$REFERENCE/data/ovni/all-models/trace" -o t.csv
+compare_with_perfetto() {
+	command -v node >/dev/null || skip "Perfetto's reader needs node"
+	wavetap export "$1" -o t.pftrace
+	wavetap export "$1" -o t.csv
 	"$ROOT/tests/check-perfetto" t.pftrace t.csv 'select count(*) from slice' >count
 	expect_equal "$(cat count)" $(($(wc -l <t.csv) - 1))
+}
+
+test_perfetto_reads_the_intervals_of_the_csv() {
+	need_reference tools/perfetto-sql
+	trace push:outer threads:3 50 fork pairs:2 push:child end 'mark:=a,"b' count:7
+	compare_with_perfetto t.wavetap
+	# The comparison can fail.
+	sed -i '2s/,work,/,rest,/' t.csv
+	expect_status 1 "$ROOT/tests/check-perfetto" t.pftrace t.csv
 }
 
 run_tests "$@"

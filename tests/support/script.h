@@ -42,7 +42,7 @@ struct wavetap_input *script_open(struct script *script);
 /* Each reads the script once. The caller frees what they return. */
 struct json_object *script_report(struct script *script, unsigned int flags);
 char *script_dump(struct script *script, unsigned int flags);
-void script_export(struct script *script, const char *format, const char *path, int64_t from,
+void script_export(struct script *script, const char *name, const char *path, int64_t from,
 		   int64_t to);
 
 char *read_text(const char *path);
