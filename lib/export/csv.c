@@ -105,8 +105,9 @@ static void write_row(struct csv *csv, struct wt_lane *lane, const struct wt_int
 		*at++ = ',';
 	else
 		at = put_number(at, wt_elapsed(interval->start, end));
-	at = put_number(put_cell(at, cells->layer), lane->top - lane->base - (calls > 0));
-	at = put_number(at, MAX(calls, 1));
+	at = wt_put_small(put_cell(at, cells->layer), lane->top - lane->base - (calls > 0));
+	at = wt_put_literal(at, ",");
+	at = likely(calls <= 1) ? wt_put_literal(at, "1,") : put_number(at, calls);
 	if (likely(calls && ending == WT_ENDED))
 		at = wt_put_literal(at, "ended");
 	else

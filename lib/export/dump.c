@@ -83,10 +83,10 @@ static WT_INLINE char *put_seconds(char *at, uint64_t ns)
 
 	memset(at, ' ', SECONDS_WIDTH);
 	at += (seconds < 10) + (seconds < 100) + (seconds < 1000);
-	at = wt_put_uint(at, seconds);
+	at = wt_put_small(at, (int64_t)seconds);
 	*at++ = '.';
 	*at++ = (char)('0' + fraction / WT_E8);
-	return wt_put_digits(at, wt_eight_digits(fraction % WT_E8), 8);
+	return wt_put_last_digits(at, fraction % WT_E8, 8);
 }
 
 /* @member says in JSON what kind of line it is. */

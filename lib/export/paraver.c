@@ -102,7 +102,7 @@ static void paraver_show(struct wt_output *output, struct wt_view *view, int64_t
 	memcpy(at, line->head, sizeof(line->head));
 	at = wt_put_time(at + line->head_size, &paraver->time_text, time - paraver->start);
 	memcpy(at, line->type, sizeof(line->type));
-	at = wt_put_int(at + line->type_size, view->value);
+	at = wt_put_small(at + line->type_size, view->value);
 	*at = '\n';
 	wt_commit(writer, at + 1);
 }

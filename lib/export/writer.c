@@ -14,6 +14,8 @@
 
 static const char hex_digits[] = "0123456789abcdef";
 
+const uint32_t wt_powers_of_ten[] = { 1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, WT_E8 };
+
 int wt_writer_init(struct wt_writer *writer, int fd, const char *name, int *error)
 {
 	char *buffer = malloc(BUFFER_SIZE);
@@ -81,16 +83,21 @@ char *wt_put_large(char *at, uint64_t value)
 {
 	if (value < WT_E8)
 		return wt_put_below_e8(at, value);
-	at = wt_put_large(at, value / WT_E8);
-	return wt_put_digits(at, wt_eight_digits(value % WT_E8), 8);
+	return wt_put_last_digits(wt_put_large(at, value / WT_E8), value % WT_E8, 8);
 }
 
 char *wt_put_new_time(char *at, struct wt_time_text *text, int64_t time)
 {
-	if (time > 0) {
-		text->base = time - time % WT_E8;
+	if (time >= (int64_t)WT_E8) {
+		text->first = text->base = time - time % WT_E8;
 		text->span = WT_E8;
-		text->size = wt_put_large(text->high, time / WT_E8) - text->high;
+		text->high_size = wt_put_large(text->high, time / WT_E8) - text->high;
+		text->low_size = 8;
+	} else if (time > 0) {
+		size_t size = wt_digit_count(time);
+		uint32_t first = wt_powers_of_ten[size - 1];
+
+		*text = (struct wt_time_text){ first, 9 * first, .low_size = size };
 	}
 	return wt_put_int(at, time);
 }

@@ -59,6 +59,7 @@ static WT_INLINE uint64_t wt_eight_digits(uint32_t value)
 	return tens | (twos - 10 * tens) << 8;
 }
 
+/* The first @count of such @digits. */
 static WT_INLINE char *wt_put_digits(char *at, uint64_t digits, size_t count)
 {
 	digits |= 0x3030303030303030;
@@ -66,12 +67,33 @@ static WT_INLINE char *wt_put_digits(char *at, uint64_t digits, size_t count)
 	return at + count;
 }
 
+static WT_INLINE char *wt_put_last_digits(char *at, uint32_t value, size_t count)
+{
+	return wt_put_digits(at, wt_eight_digits(value) >> (64 - 8 * count), count);
+}
+
+extern const uint32_t wt_powers_of_ten[9];
+
+/* Not from the digits themselves, as all that follows a number waits to learn where it goes. */
+static WT_INLINE size_t wt_digit_count(uint32_t value)
+{
+	size_t count = (32 - __builtin_clz(value | 1)) * 1233 >> 12; /* log10(2) */
+
+	return count + ((value | 1) >= wt_powers_of_ten[count]);
+}
+
 static WT_INLINE char *wt_put_below_e8(char *at, uint32_t value)
 {
-	uint64_t digits = wt_eight_digits(value);
-	size_t zeros = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
+	return wt_put_last_digits(at, value, wt_digit_count(value));
+}
 
-	return wt_put_digits(at, digits >> 8 * zeros, 8 - zeros);
+static WT_INLINE char *wt_put_below_100(char *at, uint32_t value)
+{
+	uint32_t tens = value * 103 >> 10, has_tens = value >= 10;
+	uint16_t text = (tens | (value - 10 * tens) << 8 | 0x3030) >> (8 - 8 * has_tens);
+
+	memcpy(at, &text, sizeof(text));
+	return at + 1 + has_tens;
 }
 
 char *wt_put_large(char *at, uint64_t value);
@@ -89,6 +111,12 @@ static WT_INLINE char *wt_put_int(char *at, int64_t value)
 	return wt_put_large(at + 1, -(uint64_t)value);
 }
 
+/* The same for numbers that are mostly below 100. */
+static WT_INLINE char *wt_put_small(char *at, int64_t value)
+{
+	return likely((uint64_t)value < 100) ? wt_put_below_100(at, value) : wt_put_int(at, value);
+}
+
 /* With "0x". */
 char *wt_put_hex(char *at, uint64_t value);
 /* Two digits for each byte. */
@@ -100,24 +128,25 @@ char *wt_put_hex_bytes(char *at, const char *bytes, size_t size);
 /* What stands between the quotes of a string, in JSON or for people. No terminal obeys either. */
 char *wt_put_quoted(char *at, const char *text, size_t size, bool is_json);
 
-/* The digits that a time shares with its neighbours. All zeros is an empty one. */
+/* What a range of times shares: all digits but the last few. All zeros is an empty range. */
 struct wt_time_text {
-	uint64_t base, span;
+	uint64_t first, span;
+	uint64_t base; /* the value of the high digits */
+	size_t high_size, low_size;
 	char high[WT_NUMBER_ROOM];
-	size_t size;
 };
 
 char *wt_put_new_time(char *at, struct wt_time_text *text, int64_t time);
 
 static WT_INLINE char *wt_put_time(char *at, struct wt_time_text *text, int64_t time)
 {
-	uint64_t low = (uint64_t)time - text->base;
+	const size_t high_size = text->high_size, low_size = text->low_size;
+	const uint64_t low = (uint64_t)time - text->base;
 
-	if (unlikely(low >= text->span))
-		return (uint64_t)time < WT_E8 ? wt_put_below_e8(at, time) :
-						wt_put_new_time(at, text, time);
+	if (unlikely((uint64_t)time - text->first >= text->span))
+		return wt_put_new_time(at, text, time);
 	memcpy(at, text->high, 16);
-	return wt_put_digits(at + text->size, wt_eight_digits(low), 8);
+	return wt_put_last_digits(at + high_size, low, low_size);
 }
 
 #endif

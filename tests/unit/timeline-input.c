@@ -172,6 +172,9 @@ static void writes_numbers_like_printf(void **state)
 		*wt_put_uint(ours, value) = '\0';
 		snprintf(theirs, sizeof(theirs), "%" PRIu64, value);
 		assert_string_equal(ours, theirs);
+		*wt_put_small(ours, i - 10) = '\0';
+		snprintf(theirs, sizeof(theirs), "%d", i - 10);
+		assert_string_equal(ours, theirs);
 		*wt_put_hex(ours, value) = '\0';
 		snprintf(theirs, sizeof(theirs), "0x%" PRIx64, value);
 		assert_string_equal(ours, theirs);
