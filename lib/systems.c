@@ -7,6 +7,7 @@
 	X(trace) \
 	X(declared) \
 	X(mpi) \
+	X(ovni) \
 	/* end */
 /* clang-format on */
 

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The channel format "ovni", which trace folders and the drop-in libovni share.
+ *
+ * A record is one event. Its type is the event's three letters (model, category
+ * and value) and its data the payload. Channels of one process share their
+ * definitions, and streams with one tid belong to one thread.
+ */
+#ifndef WT_OVNI_FORMAT_H
+#define WT_OVNI_FORMAT_H
+
+#include <wavetap/uapi.h>
+
+#include "util/util.h"
+
+#define WT_OVNI_FORMAT "ovni"
+
+#define WT_OVNI_CODE(model, category, value) \
+	((uint32_t)(model) | (uint32_t)(category) << 8 | (uint32_t)(value) << 16)
+
+enum wt_ovni_definition {
+	/*
+	 * A stream's tid as an int32_t (0 for the whole process), a dotted key with
+	 * its NUL, and that member's JSON. The empty key stands for all of stream.json.
+	 */
+	WT_OVNI_DEFINE_METADATA = WAVETAP_DEFINE_FORMAT,
+	WT_OVNI_DEFINE_FOLDER, /* a uint32_t enum wt_ovni_layout; a recording has none */
+	WT_OVNI_DEFINE_ORIGIN, /* text: the file that the following metadata is from */
+	WT_OVNI_DEFINE_MISUSE, /* text: a call that libovni would have aborted on */
+	WT_OVNI_DEFINE_CLIENT, /* text: the path of a program or library that links libovni */
+};
+
+enum wt_ovni_layout {
+	WT_OVNI_LAYOUT_2021, /* proc.PID/thread.TID, with the models of 2021: up to release 1.0 */
+	WT_OVNI_LAYOUT_1,    /* proc.PID/thread.TID.obs */
+	WT_OVNI_LAYOUT_2,    /* and thread.TID.json */
+	WT_OVNI_LAYOUT_3,    /* stream.obs and stream.json, anywhere */
+	WT_OVNI_RECORDED,
+};
+
+/* An event as libovni's callers build it, and as its files hold it. */
+struct wt_ovni_event {
+	uint8_t flags;
+	char code[3];
+	uint64_t clock;
+	uint8_t payload[16]; /* of a jumbo: a uint32_t size, then that many bytes */
+} __attribute__((packed));
+
+#define WT_OVNI_HEADER_SIZE	  offsetof(struct wt_ovni_event, payload)
+#define WT_OVNI_JUMBO_HEADER_SIZE (WT_OVNI_HEADER_SIZE + sizeof(uint32_t))
+#define WT_OVNI_EVENT_SIZE_MAX	  (2u << 20)
+
+#define WT_OVNI_SIZE_MASK 0x0f
+#define WT_OVNI_JUMBO	  0x10
+
+#define WT_OVNI_MARK_TYPES 100
+
+/* The payload of OM[, OM] and OM=. */
+struct wt_ovni_mark_payload {
+	int64_t value;
+	int32_t type;
+} __attribute__((packed));
+
+static inline uint32_t wt_ovni_code(const void *event)
+{
+	return wt_load32(event) >> 8;
+}
+
+static inline uint64_t wt_ovni_clock(const void *event)
+{
+	return wt_load64((const uint8_t *)event + offsetof(struct wt_ovni_event, clock));
+}
+
+/* Of an event that is no jumbo. */
+static inline size_t wt_ovni_payload_size(uint8_t flags)
+{
+	size_t nibble = flags & WT_OVNI_SIZE_MASK;
+
+	return nibble ? nibble + 1 : 0;
+}
+
+/* Whether @code is OU? and so opens or closes an unsorted region. */
+static inline bool wt_ovni_is_region_marker(uint32_t code)
+{
+	return (code & 0xffff) == WT_OVNI_CODE('O', 'U', 0);
+}
+
+#endif
