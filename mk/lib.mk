@@ -23,8 +23,9 @@ all: $(LIBWAVETAP) $(LIBEMIT) $(addprefix $(O)/include/wavetap/,$(notdir $(HEADE
 
 $(O)/obj/lib/%.o: EXTRA_CPPFLAGS += $(PRIVATE_CPPFLAGS)
 
-$(LIBWAVETAP).$(SOVERSION): private LIBS = $(call shared,$(@F),lib/libwavetap.map) $(LIB_LIBS)
-$(LIBWAVETAP).$(SOVERSION): $(call objects,$(LIB_SOURCES)) lib/libwavetap.map
+$(LIBWAVETAP).$(SOVERSION): private LIBS = $(call shared,$(@F),lib/libwavetap.map) $(LIB_LIBS) \
+	$(call rpath,.)
+$(LIBWAVETAP).$(SOVERSION): $(call objects,$(LIB_SOURCES)) $(LIBEMIT) lib/libwavetap.map
 	$(link)
 
 # nodelete: its thread destructor and fork handlers outlive a dlclose().

@@ -19,6 +19,7 @@
 	X(report) \
 	X(dump) \
 	X(export) \
+	X(printf) \
 	X(list) \
 	X(serve) \
 	X(setup) \

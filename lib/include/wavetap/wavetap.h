@@ -11,6 +11,7 @@
 
 #include <wavetap/base.h>
 #include <wavetap/channel.h>
+#include <wavetap/hostcall.h>
 #include <wavetap/input.h>
 #include <wavetap/provider.h>
 #include <wavetap/recorder.h>

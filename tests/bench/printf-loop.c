@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: MIT
+/*
+ * printf-loop TOOL FILE [LIBRARY]: loops over a packet file in memory, with ids
+ * mapped by sender, and writes the CPU time of one pass to descriptor 3, in ns.
+ *
+ *   wavetap, wavetap-reassembly   the reassembler, with and without its printer
+ *   clr                           ROCclr's message handler, from LIBRARY
+ *   libc                          printf of the same text, with its arguments at hand
+ */
+#include <dlfcn.h>
+#include <printf.h>
+#include <time.h>
+
+#include "../support/hostcall.h"
+
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+
+#define DURATION_NS   200e6
+#define SENDERS_MAX   65536
+#define ARGUMENTS_MAX 6
+
+struct call {
+	FILE *file;
+	const char *format;
+	uint64_t integers[ARGUMENTS_MAX];
+	double reals[ARGUMENTS_MAX];
+};
+
+static struct wavetap_slot *slots;
+static struct call *calls;
+static size_t slot_count, call_count;
+static struct wavetap_reassembler *reassembler;
+static bool (*clr_handle)(void *handler, uint32_t service, uint64_t *words);
+
+static int to_wavetap(const struct wavetap_slot *slot, uint64_t *words)
+{
+	return wavetap_reassemble(reassembler, slot->service, slot->sender, words);
+}
+
+static int to_clr(const struct wavetap_slot *slot, uint64_t *words)
+{
+	static void *handler[6]; /* two empty vectors */
+
+	return !clr_handle(handler, slot->service, words);
+}
+
+/* A packet's slots are all written before any is served, as on a device. */
+static inline __attribute__((always_inline)) int play(int (*serve)(const struct wavetap_slot *,
+								   uint64_t *))
+{
+	static uint64_t payload[WAVETAP_LANES][WAVETAP_SLOT_WORDS], ids[SENDERS_MAX];
+	int err = 0;
+
+	for (size_t first = 0; first < slot_count; first += WAVETAP_LANES) {
+		const struct wavetap_slot *packet = slots + first;
+		size_t count = slot_count - first < WAVETAP_LANES ? slot_count - first :
+								    WAVETAP_LANES;
+
+		for (size_t i = 0; i < count; i++)
+			memcpy(payload[i], packet[i].words, sizeof(payload[i]));
+		for (size_t i = 0; i < count; i++) {
+			uint64_t *id = &ids[packet[i].sender % SENDERS_MAX];
+
+			payload[i][0] = (packet[i].words[0] & 0xff) | *id;
+			err |= serve(&packet[i], payload[i]);
+			*id = payload[i][0] & ~UINT64_C(0xff);
+		}
+	}
+	return err;
+}
+
+static int play_wavetap(void)
+{
+	return play(to_wavetap);
+}
+
+static int play_clr(void)
+{
+	return play(to_clr);
+}
+
+/* Integers and reals travel in registers of their own, so their order does not matter. */
+static int play_libc(void)
+{
+	for (const struct call *call = calls; call < calls + call_count; call++) {
+		const uint64_t *n = call->integers;
+		const double *x = call->reals;
+
+		fprintf(call->file, call->format, n[0], n[1], n[2], n[3], n[4], n[5], x[0], x[1],
+			x[2], x[3], x[4], x[5]);
+	}
+	return 0;
+}
+
+static int count_words(const struct wavetap_hostcall *call, uint64_t reply[2], void *context)
+{
+	reply[0] = call->count;
+	return 0;
+}
+
+static const uint64_t *after_string(const uint64_t *word)
+{
+	return word + strlen((const char *)word) / sizeof(*word) + 1;
+}
+
+static int keep_call(const struct wavetap_hostcall *message, uint64_t reply[2], void *context)
+{
+	uint64_t *copy = malloc(message->count * sizeof(*copy));
+	struct call *call = &calls[call_count++];
+	size_t count, integers = 0, reals = 0;
+	int types[ARGUMENTS_MAX];
+	const uint64_t *word;
+
+	if (!copy)
+		return -1;
+	memcpy(copy, message->words, message->count * sizeof(*copy));
+	*call = (struct call){ copy[0] ? stderr : stdout, (const char *)(copy + 1) };
+	word = after_string(copy + 1);
+	count = parse_printf_format(call->format, ARGUMENTS_MAX, types);
+	for (size_t i = 0; i < count && count <= ARGUMENTS_MAX; i++) {
+		if (types[i] == PA_DOUBLE)
+			memcpy(&call->reals[reals++], word, sizeof(*word));
+		else
+			call->integers[integers++] = types[i] == PA_STRING ? (uintptr_t)word :
+									     *word;
+		word = types[i] == PA_STRING ? after_string(word) : word + 1;
+	}
+	return count > ARGUMENTS_MAX ? -1 : 0;
+}
+
+static double cpu_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+	return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+static int measure(int (*pass)(void))
+{
+	int err = pass();
+	double start = cpu_ns(), passes = 0;
+
+	for (; !err && cpu_ns() - start < DURATION_NS; passes++)
+		err = pass();
+	return err || dprintf(3, "%.0f\n", (cpu_ns() - start) / passes) < 0;
+}
+
+static int use(wavetap_hostcall_handler *handler, void *context)
+{
+	const struct wavetap_service service = { WAVETAP_SERVICE_PRINTF, true, handler, context };
+
+	return wavetap_reassembler_open(NULL, &reassembler) ?:
+		       wavetap_reassembler_register(reassembler, &service);
+}
+
+int main(int argc, char **argv)
+{
+	struct wavetap_printer *printer;
+
+	if (argc < 3 || !(slots = load_file(argv[2], &slot_count)))
+		return 2;
+	slot_count /= sizeof(*slots);
+	/* The peers would else pay a system call for each piece of a line on standard error. */
+	setvbuf(stderr, NULL, _IOFBF, 0);
+	if (!strcmp(argv[1], "wavetap"))
+		return wavetap_printer_open(NULL, &printer) ||
+		       use(wavetap_printer_handle, printer) || measure(play_wavetap);
+	if (!strcmp(argv[1], "wavetap-reassembly"))
+		return use(count_words, NULL) || measure(play_wavetap);
+	if (!strcmp(argv[1], "libc"))
+		return !(calls = calloc(slot_count, sizeof(*calls))) || use(keep_call, NULL) ||
+		       play_wavetap() || measure(play_libc);
+	clr_handle = dlsym(dlopen(argv[3], RTLD_NOW), "_ZN3amd14MessageHandler13handlePayloadEjPm");
+	return !clr_handle || measure(play_clr);
+}
