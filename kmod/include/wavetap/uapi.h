@@ -277,6 +277,11 @@ struct wavetap_reply {
 	__u64 owed; /* see struct wavetap_flush */
 };
 
+#define WAVETAP_PUBLISH_MAX (32 << 20) /* bytes in one call */
+
+/* The source has ended: so do its readers' rings. It is stopped, and a later reader starts it. */
+#define WAVETAP_PUBLISH_END (1u << 0)
+
 /*
  * A run of records, each up to WAVETAP_MESSAGE_MAX, or of definitions. Times
  * are CLOCK_MONOTONIC of the initial time namespace; 0 means now.
@@ -289,9 +294,16 @@ struct wavetap_publish {
 	__u64 lost; /* records that the provider itself lost before these */
 };
 
+struct wavetap_room {
+	__u32 channel;
+	__u32 flags;
+	__u64 bytes; /* out: of free blocks in the fullest ring that drops; all ones if none does */
+};
+
 #define WAVETAP_IOC_REGISTER _IOW(WAVETAP_IOC_MAGIC, 0x50, struct wavetap_register)
 #define WAVETAP_IOC_REPLY    _IOW(WAVETAP_IOC_MAGIC, 0x51, struct wavetap_reply)
 #define WAVETAP_IOC_DEFINE   _IOW(WAVETAP_IOC_MAGIC, 0x52, struct wavetap_publish)
 #define WAVETAP_IOC_PUBLISH  _IOW(WAVETAP_IOC_MAGIC, 0x53, struct wavetap_publish)
+#define WAVETAP_IOC_ROOM     _IOWR(WAVETAP_IOC_MAGIC, 0x54, struct wavetap_room)
 
 #endif /* _UAPI_WAVETAP_H */
