@@ -26,11 +26,9 @@ static int add_channel(struct following *following, struct wavetap_subscription 
 	const struct wt_observer_desc desc = {
 		.device = subscription->channel.device,
 		.channel = subscription->channel.desc.name,
-		.viewer = wt_printer_view,
-		.context = following->printer,
-		.counts = following->counts,
 	};
-	struct wt_observer *observer = wt_observer_new(&desc);
+	struct wt_observer *observer =
+		wt_printer_observe(following->printer, desc, following->counts);
 
 	if (!observer || wt_array_add(&following->observers, observer)) {
 		wt_observer_free(observer);

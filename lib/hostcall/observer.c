@@ -79,8 +79,8 @@ static int set_buckets(struct wt_observer *observer, uint32_t count)
 }
 
 /* Shows wavetap_error(). */
-static WT_COLD void show_error(struct wt_observer *observer, uint32_t sender,
-			       const struct wt_partial *message)
+static void show_error(struct wt_observer *observer, uint32_t sender,
+		       const struct wt_partial *message)
 {
 	char *cause = strdupa(wavetap_error());
 	const struct wavetap_printout printout = {
@@ -98,8 +98,10 @@ static WT_COLD void show_error(struct wt_observer *observer, uint32_t sender,
 		observer->error = observer->desc.viewer(&printout, message, observer->desc.context);
 }
 
+/* Shows what @text holds from @start on. */
 static WT_INLINE void show_text(struct wt_observer *observer, const struct wt_partial *message,
-				enum wavetap_printout_state state)
+				enum wavetap_printout_state state, const struct wt_buffer *text,
+				size_t start)
 {
 	const struct wavetap_printout printout = {
 		.state = state,
@@ -108,8 +110,8 @@ static WT_INLINE void show_text(struct wt_observer *observer, const struct wt_pa
 		.packet = message->packet,
 		.time = observer->time,
 		.source = observer->source,
-		.text = (const char *)observer->text.items,
-		.size = observer->text.count,
+		.text = (const char *)text->items + start,
+		.size = text->count - start,
 	};
 
 	observer->text.count = 0;
@@ -118,8 +120,7 @@ static WT_INLINE void show_text(struct wt_observer *observer, const struct wt_pa
 }
 
 /* Shows a message that will never be whole as far as it came, and ignores the rest of it. */
-static WT_COLD void give_up(struct wt_observer *observer, struct wt_partial *message,
-			    bool is_incomplete)
+static void give_up(struct wt_observer *observer, struct wt_partial *message, bool is_incomplete)
 {
 	struct wavetap_printf_counts *counts = observer->desc.counts;
 
@@ -130,7 +131,8 @@ static WT_COLD void give_up(struct wt_observer *observer, struct wt_partial *mes
 	observer->error = observer->error ?:
 				  wt_format_start(&observer->text, message->words, message->count);
 	show_text(observer, message,
-		  is_incomplete ? WAVETAP_PRINTOUT_INCOMPLETE : WAVETAP_PRINTOUT_UNFINISHED);
+		  is_incomplete ? WAVETAP_PRINTOUT_INCOMPLETE : WAVETAP_PRINTOUT_UNFINISHED,
+		  &observer->text, 0);
 	wt_table_drop(&observer->table, message);
 }
 
@@ -189,7 +191,7 @@ static WT_INLINE struct wt_partial *open_message(struct wt_observer *observer, u
 	return message;
 }
 
-static WT_COLD void lack_beginning(struct wt_observer *observer, struct wt_partial *message)
+static void lack_beginning(struct wt_observer *observer, struct wt_partial *message)
 {
 	if (!observer->desc.has_start) {
 		give_up(observer, message, true);
@@ -202,37 +204,55 @@ static WT_COLD void lack_beginning(struct wt_observer *observer, struct wt_parti
 
 static WT_INLINE void end_message(struct wt_observer *observer, struct wt_partial *message)
 {
+	struct wt_buffer *text =
+		observer->desc.texts[wt_is_for_stderr(message->words, message->count)] ?:
+			&observer->text;
+	size_t start = text->count;
+
 	if (unlikely(message->is_dropped))
 		return;
-	if (unlikely(wt_format_message(&observer->text, message->words, message->count))) {
+	if (unlikely(wt_format_message(text, message->words, message->count))) {
 		show_error(observer, message->sender, message);
 		return;
 	}
 	observer->desc.counts->messages++;
-	show_text(observer, message, WAVETAP_PRINTOUT_WHOLE);
+	show_text(observer, message, WAVETAP_PRINTOUT_WHOLE, text, start);
+}
+
+/* Deals with all that is out of order, and returns the message that the slot is part of. */
+static __attribute__((noinline)) struct wt_partial *sort_out(struct wt_observer *observer,
+							     struct wt_partial *message,
+							     uint32_t sender, uint64_t descriptor)
+{
+	if (message && (descriptor & WAVETAP_SLOT_BEGIN || message->packet < observer->gap_end))
+		give_up(observer, message, false);
+	if (message && descriptor & WAVETAP_SLOT_BEGIN) {
+		close_message(observer, message);
+		message = NULL;
+	}
+	if (!message) {
+		message = open_message(observer, sender);
+		if (message && !(descriptor & WAVETAP_SLOT_BEGIN))
+			lack_beginning(observer, message);
+	}
+	if (wt_check_descriptor(descriptor))
+		show_error(observer, sender, NULL);
+	return message;
 }
 
 static WT_INLINE int take_printf(struct wt_observer *observer, uint32_t sender,
 				 const uint8_t *words)
 {
 	uint64_t descriptor = wt_load64(words);
+	uint64_t flags = descriptor & (WAVETAP_SLOT_BEGIN | WAVETAP_SLOT_RESERVED);
 	struct wt_partial *message = find(observer, sender);
 
-	if (descriptor & WAVETAP_SLOT_BEGIN || unlikely(!message)) {
-		if (unlikely(message)) {
-			give_up(observer, message, false);
-			close_message(observer, message);
-		}
+	if (!message && likely(flags == WAVETAP_SLOT_BEGIN))
 		message = open_message(observer, sender);
-		if (unlikely(!message))
-			return -ENOMEM;
-		if (unlikely(!(descriptor & WAVETAP_SLOT_BEGIN)))
-			lack_beginning(observer, message);
-	} else if (unlikely(message->packet < observer->gap_end)) {
-		give_up(observer, message, true);
-	}
-	if (unlikely(descriptor & WAVETAP_SLOT_RESERVED) && wt_check_descriptor(descriptor))
-		show_error(observer, sender, NULL);
+	else if (unlikely(!message || flags || message->packet < observer->gap_end))
+		message = sort_out(observer, message, sender, descriptor);
+	if (unlikely(!message))
+		return -ENOMEM;
 	if (unlikely(wt_table_append(&observer->table, message, words + sizeof(descriptor),
 				     WAVETAP_SLOT_COUNT(descriptor))))
 		show_error(observer, sender, message);
@@ -248,8 +268,23 @@ static bool is_slot(const struct wt_record *record)
 	return record->type == WAVETAP_PRINTF_SLOT && record->size == sizeof(struct wavetap_slot);
 }
 
+static bool is_printf(const struct wt_record *record)
+{
+	return likely(is_slot(record) && wt_load32(record->data) == WAVETAP_SERVICE_PRINTF);
+}
+
+static uint32_t sender_of(const struct wt_record *record)
+{
+	return wt_load32((const uint8_t *)record->data + offsetof(struct wavetap_slot, sender));
+}
+
+static const uint8_t *words_of(const struct wt_record *record)
+{
+	return (const uint8_t *)record->data + offsetof(struct wavetap_slot, words);
+}
+
 /* The other known services are the business of whoever replies. */
-static WT_COLD void take_other(struct wt_observer *observer, const struct wt_record *record)
+static void take_other(struct wt_observer *observer, const struct wt_record *record)
 {
 	struct wavetap_slot slot = { 0 };
 
@@ -271,16 +306,14 @@ int wt_observe(struct wt_observer *observer, const struct wt_record *records, si
 {
 	observer->desc.counts->slots += count;
 	for (const struct wt_record *record = records; record < records + count; record++) {
-		const uint8_t *slot = record->data;
-
 		observer->time = record->time;
-		if (unlikely(!is_slot(record) || wt_load32(slot) != WAVETAP_SERVICE_PRINTF))
+		if (unlikely(!is_printf(record)))
 			take_other(observer, record);
-		else if (take_printf(observer,
-				     wt_load32(slot + offsetof(struct wavetap_slot, sender)),
-				     slot + offsetof(struct wavetap_slot, words)))
+		else if (take_printf(observer, sender_of(record), words_of(record)))
 			return -ENOMEM;
 		observer->packet++;
+		if (unlikely(observer->error))
+			break;
 	}
 	return observer->error;
 }

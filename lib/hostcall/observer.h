@@ -15,6 +15,9 @@ struct wt_observer_desc {
 	bool has_start;		      /* no message began before the first slot */
 	wt_viewer *viewer;
 	void *context;
+	/* Optional, and saves a copy: where whole messages' text is to stay, for stdout and stderr.
+	 */
+	struct wt_buffer *texts[2];
 	struct wavetap_printf_counts *counts; /* to add to */
 };
 

@@ -10,8 +10,9 @@
 #include "util/error.h"
 
 /* Enough to make system calls rare, and few enough to stay in the cache. */
-#define BATCH	  2048
-#define SLOT_SIZE sizeof(struct wavetap_slot)
+#define BATCH	   2048
+#define CACHE_LINE 64
+#define SLOT_SIZE  sizeof(struct wavetap_slot)
 /* How many slots are looked at to recognise a file. */
 #define SAMPLE 512
 
@@ -21,7 +22,7 @@ struct packet_file {
 	int fd;
 	uint64_t packets; /* read so far */
 	struct wt_record records[BATCH];
-	struct wavetap_slot slots[BATCH];
+	_Alignas(CACHE_LINE) struct wavetap_slot slots[BATCH]; /* for the kernel's copy */
 };
 
 /* Gives fewer than @size bytes only at the file's end. */
@@ -110,7 +111,7 @@ static int open_file(struct wavetap_input *input, const char *path, void **sourc
 		.name = WAVETAP_KIND_PRINTF,
 		.device = "hostcall",
 	};
-	struct packet_file *file = malloc(sizeof(*file));
+	struct packet_file *file = aligned_alloc(CACHE_LINE, sizeof(*file));
 	struct wt_channel *channel;
 
 	if (!file)

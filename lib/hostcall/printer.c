@@ -13,7 +13,7 @@
 #include "util/error.h"
 #include "util/text.h"
 
-#define HELD_MAX  (128 << 10)
+#define HELD_MAX  (256 << 10)
 #define JSON_ROOM 256 /* for a printout's names and numbers, or for the counts */
 
 struct outlet {
@@ -186,25 +186,31 @@ int wt_printer_begin(struct wavetap_printer *printer)
 		       0;
 }
 
-int wt_printer_view(const struct wavetap_printout *printout, const struct wt_partial *message,
-		    void *context)
+static int view(const struct wavetap_printout *printout, const struct wt_partial *message,
+		void *context)
 {
 	struct wavetap_printer *printer = context;
-	struct outlet *outlet = printer->by_stream[printout->is_stderr];
-	bool is_whole = printout->state == WAVETAP_PRINTOUT_WHOLE;
-	int err = 0;
+	int err = printer->options.json ? put_json(printer, printout) :
+					  flush_if_due(printer->by_stream[printout->is_stderr]);
 
-	if (printer->options.json)
-		err = put_json(printer, printout);
-	else if (is_whole)
-		err = wt_buffer_append(&outlet->held, printout->text, printout->size) ?:
-			      flush_if_due(outlet);
-	if (is_whole || err || !printer->options.notice)
+	if (printout->state == WAVETAP_PRINTOUT_WHOLE || err || !printer->options.notice)
 		return err;
 	/* What the caller says of it is to follow the text before it. */
 	err = wavetap_printer_flush(printer);
 	printer->options.notice(printout, printer->options.context);
 	return err;
+}
+
+struct wt_observer *wt_printer_observe(struct wavetap_printer *printer,
+				       struct wt_observer_desc desc,
+				       struct wavetap_printf_counts *counts)
+{
+	desc.viewer = view;
+	desc.context = printer;
+	desc.counts = counts;
+	for (size_t i = 0; i < ARRAY_SIZE(desc.texts) && !printer->options.json; i++)
+		desc.texts[i] = &printer->by_stream[i]->held;
+	return wt_observer_new(&desc);
 }
 
 int wt_printer_end(struct wavetap_printer *printer, const struct wavetap_printf_counts *counts,

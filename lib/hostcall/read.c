@@ -36,13 +36,9 @@ static bool never_wake(struct wt_consumer *consumer, int64_t time, int64_t *alar
 static int add_observer(struct observers *observers, const struct wt_input_channel *channel,
 			struct wavetap_printer *printer, struct wavetap_printf_counts *counts)
 {
-	struct wt_observer_desc desc = wt_describe_printf_channel(&channel->channel);
-	struct wt_observer *observer;
+	struct wt_observer *observer =
+		wt_printer_observe(printer, wt_describe_printf_channel(&channel->channel), counts);
 
-	desc.viewer = wt_printer_view;
-	desc.context = printer;
-	desc.counts = counts;
-	observer = wt_observer_new(&desc);
 	if (!observer || wt_array_add(&observers->all, observer)) {
 		wt_observer_free(observer);
 		return wt_no_memory();

@@ -64,6 +64,9 @@ int wavetap_reassembler_register(struct wavetap_reassembler *reassembler,
 		return wt_fail(-EINVAL, "service %" PRIu32 " needs a handler", service->id);
 	if (!old)
 		return wt_array_add(&reassembler->services, *service);
+	if (old->has_messages != service->has_messages)
+		return wt_fail(-EINVAL, "service %" PRIu32 " cannot change its framing",
+			       service->id);
 	*old = *service;
 	return 0;
 }
@@ -127,8 +130,8 @@ static WT_INLINE int handle(const struct wavetap_service *service,
 	return MIN(err, 0);
 }
 
-static WT_COLD int take_call(const struct wavetap_service *service, uint32_t id, uint32_t sender,
-			     uint64_t *words)
+static int take_call(const struct wavetap_service *service, uint32_t id, uint32_t sender,
+		     uint64_t *words)
 {
 	uint64_t copy[WAVETAP_SLOT_WORDS];
 
@@ -141,9 +144,20 @@ static WT_COLD int take_call(const struct wavetap_service *service, uint32_t id,
 	return wt_fail(-ENOSYS, "service %" PRIu32 " has no handler", id);
 }
 
+static WT_INLINE struct wt_partial *begin_message(struct wavetap_reassembler *reassembler,
+						  uint32_t service, uint32_t sender,
+						  uint64_t *words, uint64_t descriptor)
+{
+	struct wt_partial *partial =
+		wt_table_open(&reassembler->table, service, sender, reassembler->slots - 1);
+
+	words[0] = (descriptor & FLAGS_AND_COUNT & ~WAVETAP_SLOT_BEGIN) |
+		   (likely(partial) ? partial->id : WT_NO_ID) << WAVETAP_SLOT_ID_SHIFT;
+	return partial;
+}
+
 static WT_INLINE int end_message(struct wavetap_reassembler *reassembler,
-				 const struct wavetap_service *service, struct wt_partial *partial,
-				 uint64_t *words)
+				 struct wt_partial *partial, uint64_t *words)
 {
 	const struct wavetap_hostcall call = { partial->service, partial->sender, partial->words,
 					       partial->count };
@@ -151,7 +165,7 @@ static WT_INLINE int end_message(struct wavetap_reassembler *reassembler,
 
 	if (likely(!partial->is_dropped)) {
 		reassembler->messages++;
-		err = handle(service, &call, words, NOT_HANDLED);
+		err = handle(find_service(reassembler, call.service), &call, words, NOT_HANDLED);
 	} else {
 		words[0] = NOT_HANDLED;
 	}
@@ -159,64 +173,68 @@ static WT_INLINE int end_message(struct wavetap_reassembler *reassembler,
 	return err;
 }
 
-static WT_INLINE int take_part(struct wavetap_reassembler *reassembler,
-			       const struct wavetap_service *service, uint32_t sender,
-			       uint64_t *words, uint64_t descriptor)
+static int take_part(struct wavetap_reassembler *reassembler, uint32_t service, uint32_t sender,
+		     uint64_t *words, uint64_t descriptor)
 {
-	struct wt_partial *partial;
+	bool begins = descriptor & WAVETAP_SLOT_BEGIN, ends = descriptor & WAVETAP_SLOT_END;
+	struct wt_partial *partial =
+		begins ? begin_message(reassembler, service, sender, words, descriptor) :
+			 wt_reassembler_find(reassembler, service, sender, descriptor);
 	int err;
 
-	if (descriptor & WAVETAP_SLOT_BEGIN) {
-		partial = wt_table_open(&reassembler->table, service->id, sender,
-					reassembler->slots - 1);
-		words[0] = (descriptor & FLAGS_AND_COUNT & ~WAVETAP_SLOT_BEGIN) |
-			   (likely(partial) ? partial->id : WT_NO_ID) << WAVETAP_SLOT_ID_SHIFT;
-	} else {
-		partial = wt_reassembler_find(reassembler, service->id, sender, descriptor);
-	}
-	if (unlikely(!partial)) {
-		if (descriptor & WAVETAP_SLOT_END)
+	if (!partial) {
+		if (ends)
 			words[0] = NOT_HANDLED;
-		return descriptor & WAVETAP_SLOT_BEGIN ?
-			       -ENOMEM :
-			       explain_id(reassembler, WAVETAP_SLOT_ID(descriptor));
+		return begins ? -ENOMEM : explain_id(reassembler, WAVETAP_SLOT_ID(descriptor));
 	}
 	err = wt_table_append(&reassembler->table, partial, words + 1,
 			      WAVETAP_SLOT_COUNT(descriptor));
-	if (descriptor & WAVETAP_SLOT_END)
-		err = end_message(reassembler, service, partial, words) ?: err;
-	if (unlikely(descriptor & WAVETAP_SLOT_RESERVED))
-		err = err ?: wt_check_descriptor(descriptor);
-	return err;
+	if (ends)
+		err = end_message(reassembler, partial, words) ?: err;
+	return err ?: wt_check_descriptor(descriptor);
 }
 
-static __attribute__((noinline)) int take_slot(struct wavetap_reassembler *reassembler, uint32_t id,
-					       uint32_t sender, uint64_t *words,
-					       uint64_t descriptor)
+static __attribute__((noinline)) int take_any_slot(struct wavetap_reassembler *reassembler,
+						   uint32_t id, uint32_t sender, uint64_t *words,
+						   uint64_t descriptor)
 {
 	const struct wavetap_service *service = find_service(reassembler, id);
-	int err = likely(service && service->has_messages) ?
-			  take_part(reassembler, service, sender, words, descriptor) :
+	int err = service && service->has_messages ?
+			  take_part(reassembler, id, sender, words, descriptor) :
 			  take_call(service, id, sender, words);
 
-	return unlikely(err || reassembler->has_given_up) ? count_error(reassembler, sender, err) :
-							    0;
+	return err || reassembler->has_given_up ? count_error(reassembler, sender, err) : 0;
 }
 
+static __attribute__((noinline)) int take_end(struct wavetap_reassembler *reassembler,
+					      struct wt_partial *partial, uint64_t *words)
+{
+	int err = end_message(reassembler, partial, words);
+
+	return unlikely(err) ? count_error(reassembler, partial->sender, err) : 0;
+}
+
+/* Most slots are in order and find room, and then need no stack frame until their message ends. */
 int wavetap_reassemble(struct wavetap_reassembler *reassembler, uint32_t service, uint32_t sender,
 		       uint64_t words[WAVETAP_SLOT_WORDS])
 {
 	uint64_t descriptor = __atomic_load_n(words, __ATOMIC_RELAXED);
+	uint64_t flags = descriptor & (WAVETAP_SLOT_BEGIN | WAVETAP_SLOT_RESERVED);
 	struct wt_partial *partial;
 
 	reassembler->slots++;
-	/* Most slots are the middle of a message, and need no call and no stack frame. */
-	if (!(descriptor & (WAVETAP_SLOT_BEGIN | WAVETAP_SLOT_END | WAVETAP_SLOT_RESERVED))) {
+	if (!flags) {
 		partial = wt_reassembler_find(reassembler, service, sender, descriptor);
-		if (likely(partial) && wt_partial_has_room(partial)) {
-			wt_partial_put(partial, words + 1, WAVETAP_SLOT_COUNT(descriptor));
-			return 0;
-		}
+		if (unlikely(!partial || !wt_partial_has_room(partial)))
+			return take_any_slot(reassembler, service, sender, words, descriptor);
+	} else {
+		const struct wavetap_service *known = find_service(reassembler, service);
+
+		if (unlikely(flags != WAVETAP_SLOT_BEGIN || !known || !known->has_messages ||
+			     !wt_table_is_primed(&reassembler->table)))
+			return take_any_slot(reassembler, service, sender, words, descriptor);
+		partial = begin_message(reassembler, service, sender, words, descriptor);
 	}
-	return take_slot(reassembler, service, sender, words, descriptor);
+	wt_partial_put(partial, words + 1, WAVETAP_SLOT_COUNT(descriptor));
+	return descriptor & WAVETAP_SLOT_END ? take_end(reassembler, partial, words) : 0;
 }

@@ -49,6 +49,13 @@ int wt_table_add_place(struct wt_table *table);
 int wt_table_append_slowly(struct wt_table *table, struct wt_partial *partial, const void *words,
 			   uint32_t count);
 
+/* Whether a message can be opened, and given a slot's words, with no call. */
+static WT_INLINE bool wt_table_is_primed(const struct wt_table *table)
+{
+	return likely(table->first_free != WT_NO_PLACE) &&
+	       likely(table->places.items[table->first_free].capacity >= WT_DATA_WORDS);
+}
+
 /* NULL: no memory. */
 static WT_INLINE struct wt_partial *wt_table_open(struct wt_table *table, uint32_t service,
 						  uint32_t sender, uint64_t packet)

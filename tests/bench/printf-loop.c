@@ -5,11 +5,14 @@
  *
  *   wavetap, wavetap-reassembly   the reassembler, with and without its printer
  *   clr                           ROCclr's message handler, from LIBRARY
+ *   clr-once                      the same in one untimed pass, reading the file as it goes
  *   libc                          printf of the same text, with its arguments at hand
  */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <printf.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "../support/hostcall.h"
 
@@ -18,6 +21,8 @@
 #define DURATION_NS   200e6
 #define SENDERS_MAX   65536
 #define ARGUMENTS_MAX 6
+
+#define CLR_HANDLE_PAYLOAD "_ZN3amd14MessageHandler13handlePayloadEjPm"
 
 struct call {
 	FILE *file;
@@ -77,6 +82,27 @@ static int play_wavetap(void)
 static int play_clr(void)
 {
 	return play(to_clr);
+}
+
+static int read_into_clr(const char *path)
+{
+	static _Alignas(64) struct wavetap_slot batch[2048];
+	static uint64_t ids[SENDERS_MAX];
+	int fd = open(path, O_RDONLY), err = 0;
+	ssize_t size;
+
+	while ((size = read(fd, batch, sizeof(batch))) > 0) {
+		for (struct wavetap_slot *slot = batch; slot < batch + size / sizeof(*slot);
+		     slot++) {
+			uint64_t *id = &ids[slot->sender % SENDERS_MAX],
+				 *words = (void *)slot->words;
+
+			words[0] = (words[0] & 0xff) | *id;
+			err |= to_clr(slot, words);
+			*id = words[0] & ~UINT64_C(0xff);
+		}
+	}
+	return err || size;
 }
 
 /* Integers and reals travel in registers of their own, so their order does not matter. */
@@ -158,11 +184,18 @@ int main(int argc, char **argv)
 {
 	struct wavetap_printer *printer;
 
-	if (argc < 3 || !(slots = load_file(argv[2], &slot_count)))
+	if (argc < 3)
 		return 2;
-	slot_count /= sizeof(*slots);
 	/* The peers would else pay a system call for each piece of a line on standard error. */
 	setvbuf(stderr, NULL, _IOFBF, 0);
+	if (argc > 3)
+		clr_handle = dlsym(dlopen(argv[3], RTLD_NOW), CLR_HANDLE_PAYLOAD);
+	if (!strcmp(argv[1], "clr-once"))
+		return !clr_handle || read_into_clr(argv[2]);
+	slots = load_file(argv[2], &slot_count);
+	slot_count /= sizeof(*slots);
+	if (!slot_count)
+		return 1;
 	if (!strcmp(argv[1], "wavetap"))
 		return wavetap_printer_open(NULL, &printer) ||
 		       use(wavetap_printer_handle, printer) || measure(play_wavetap);
@@ -171,6 +204,5 @@ int main(int argc, char **argv)
 	if (!strcmp(argv[1], "libc"))
 		return !(calls = calloc(slot_count, sizeof(*calls))) || use(keep_call, NULL) ||
 		       play_wavetap() || measure(play_libc);
-	clr_handle = dlsym(dlopen(argv[3], RTLD_NOW), "_ZN3amd14MessageHandler13handlePayloadEjPm");
 	return !clr_handle || measure(play_clr);
 }

@@ -17,11 +17,11 @@ loop() {
 	"$bench/printf-loop" "${@:2}" 3>>"$scratch/$1.ns" >/dev/null 2>/dev/null
 }
 
-# The whole process, on that many copies of the file, which are in the page cache.
-run_command() {
+# whole NAME COPIES COMMAND...: a process that reads that many copies of the file.
+whole() {
 	local TIMEFORMAT='%3U %3S'
-	{ time "$BUILD/bin/wavetap" printf "$scratch/large" >/dev/null 2>/dev/null; } 2>&1 |
-		awk -v copies="$1" '{ printf "%.0f\n", ($1 + $2) * 1e9 / copies }' >>"$scratch/command.ns"
+	{ time "${@:3}" >/dev/null 2>/dev/null; } 2>&1 |
+		awk -v copies="$2" '{ printf "%.0f\n", ($1 + $2) * 1e9 / copies }' >>"$scratch/$1.ns"
 }
 
 median() {
@@ -32,31 +32,36 @@ median() {
 compare() {
 	local size copies messages
 	size=$(stat -c %s "$1")
-	copies=$((400000000 / size))
+	copies=$((300000000 / size))
 	messages=$("$BUILD/bin/wavetap" report --json "$1" | jq .printf.messages)
 	for ((copy = 0; copy < copies; copy++)); do echo "$1"; done | xargs -d '\n' cat >"$scratch/large"
 	rm -f "$scratch"/*.ns
 	for ((round = 0; round < ${ROUNDS:-5}; round++)); do
 		loop library wavetap "$1"
-		run_command $copies
+		whole command $copies "$BUILD/bin/wavetap" printf "$scratch/large"
 		loop libc libc "$1"
 		loop ours wavetap-reassembly "$1"
-		[ -z "${CLR_PRINTF:-}" ] || loop clr clr "$1" "$CLR_PRINTF"
+		if [ "${CLR_PRINTF:-}" ]; then
+			loop clr clr "$1" "$CLR_PRINTF"
+			whole clr-file $copies "$bench/printf-loop" clr-once "$scratch/large" "$CLR_PRINTF"
+		fi
 		[ -z "${CLR_REASSEMBLY:-}" ] || loop theirs clr "$1" "$CLR_REASSEMBLY"
 	done
 	awk -v name="$(basename "$1" .pkts)" -v messages="$messages" -v slots=$((size / 72)) \
-		-v library="$(median library)" -v command="$(median command)" -v libc="$(median libc)" \
-		-v clr="$(median clr)" -v ours="$(median ours)" -v theirs="$(median theirs)" '
+		-v library="$(median library)" -v clr="$(median clr)" -v libc="$(median libc)" \
+		-v command="$(median command)" -v clr_file="$(median clr-file)" \
+		-v ours="$(median ours)" -v theirs="$(median theirs)" '
 		function rate(count, ns) { return ns ? count * 1000 / ns : 0 }
-		BEGIN { printf "%-11s %7.2f %5.1fx %7.2f %5.1fx %6.2f %6.2f   %7.0f %5.1fx %6.0f\n", name,
-			rate(messages, library), clr / library, rate(messages, command), clr / command,
-			rate(messages, clr), rate(messages, libc),
-			rate(slots, ours), theirs / ours, rate(slots, theirs) }'
+		function pair(count, us, them) {
+			return sprintf("%8.2f %6.2f %4.1fx", rate(count, us), rate(count, them), them / us)
+		}
+		BEGIN { printf "%-10s %s %6.2f  %s  %s\n", name, pair(messages, library, clr),
+			rate(messages, libc), pair(messages, command, clr_file), pair(slots, ours, theirs) }'
 }
 
 [ "${CLR_PRINTF:-}" ] || echo "SKIP ROCclr: set CLR_PRINTF and CLR_REASSEMBLY"
-echo "            million messages a second (x ROCclr)          million slots, reassembly"
-echo "stream             library        command ROCclr   libc          library ROCclr"
+echo "millions a  messages, from memory        messages, from a file  slots, reassembly"
+echo "second      library ROCclr         libc   command ROCclr         library ROCclr"
 for name in bench bench-long; do
 	[ ! -e "$REFERENCE/data/hostcall/$name.pkts" ] || compare "$REFERENCE/data/hostcall/$name.pkts"
 done

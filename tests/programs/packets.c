@@ -6,6 +6,7 @@
  *   packets slot SERVICE SENDER [WORD]...                           one slot
  *   packets lanes COUNT      that many printfs, with distinct formats, all open at once
  *   packets serve FILE       sends the slots to a server, as a device would
+ *   packets provide          publishes standard input through the module, as device "gpu"
  */
 #include <wavetap/wavetap.h>
 
@@ -104,8 +105,33 @@ static int serve(const char *path)
 	return fclose(file);
 }
 
+static int provide(void)
+{
+	static const struct wavetap_channel_desc channel = { "printf", WAVETAP_FORMAT_PRINTF,
+							     WAVETAP_KIND_PRINTF };
+	static const struct wavetap_provider_ops ops;
+	const struct wavetap_provider_options options = {
+		sizeof(options), "gpu", &channel, 1, true, &ops
+	};
+	struct wavetap_provider *provider;
+	struct wavetap_feed *feed;
+	struct wavetap_slot slot;
+	int err = 0;
+
+	if (wavetap_init() || wavetap_provider_open(&options, &provider))
+		return 1;
+	feed = wavetap_provider_feed(provider, 0);
+	while (!err && fread(&slot, sizeof(slot), 1, stdin))
+		err = wavetap_feed_add(feed, 0, WAVETAP_PRINTF_SLOT, &slot, sizeof(slot)) ?:
+			      wavetap_feed_publish(feed);
+	wavetap_provider_close(provider);
+	return wavetap_shutdown() || err;
+}
+
 int main(int argc, char **argv)
 {
+	if (argc == 2 && !strcmp(argv[1], "provide"))
+		return provide();
 	if (argc == 3 && !strcmp(argv[1], "serve"))
 		return serve(argv[2]);
 	if (argc == 3 && !strcmp(argv[1], "lanes"))

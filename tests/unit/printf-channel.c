@@ -117,6 +117,7 @@ static int follow(void)
 
 	assert_ok(wavetap_provider_open(&options, &provider));
 	err = wavetap_printer_follow(rig.printer, "gpu", rig.stop_fd, &counts);
+	wavetap_provider_close(provider);
 	check_outcome(&counts);
 	return err;
 }

@@ -31,6 +31,24 @@ test_live_and_recorded() {
 	cmp err file.err
 }
 
+test_a_signal_ends_the_following() {
+	wavetap setup
+	mkfifo slots
+	packets provide <slots &
+	exec 3>slots
+	wait_until test -c /dev/wavetap/gpu/printf
+	wavetap printf -u >out 2>err 3>&- &
+	wait_until grep -q 1 /sys/class/wavetap/gpu:printf/readers
+	{ packets slot 2 9 0x21 && packets out 0 $'live\n'; } >&3
+	wait_until grep -q live out
+	kill $!
+	wait $! || local status=$?
+	expect_equal "$status" 3
+	expect_text err 'gpu/printf: packet 0, sender 9: unfinished'
+	exec 3>&-
+	wait
+}
+
 test_streams_of_the_device_library() {
 	need_reference data/hostcall/hello.pkts
 	local streams=("$REFERENCE"/data/hostcall/{waves64,stderr,services,strings,unfinished})

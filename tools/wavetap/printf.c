@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
+#include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/signalfd.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "reading.h"
@@ -35,6 +36,8 @@ struct view {
 	bool shows_unfinished, is_json;
 	uint64_t errors;
 };
+
+static int stop_fd;
 
 static void notice(const struct wavetap_printout *printout, void *context)
 {
@@ -91,18 +94,24 @@ static int print_input(struct wavetap_printer *printer, const struct view *view,
 	return sum_up(view, &counts, finish_reading(input, err));
 }
 
+static void stop(int number)
+{
+	int saved_errno = errno;
+
+	eventfd_write(stop_fd, 1);
+	errno = saved_errno;
+}
+
 static int follow(struct wavetap_printer *printer, const struct view *view, const char *device)
 {
+	/* A second signal ends even a write to a pipe that nobody reads. */
+	const struct sigaction action = { .sa_handler = stop,
+					  .sa_flags = SA_RESETHAND | SA_RESTART };
 	struct wavetap_printf_counts counts;
-	int status = STATUS_DONE, stop_fd;
-	sigset_t signals;
+	int status = STATUS_DONE;
 
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-	stop_fd = signalfd(-1, &signals, SFD_CLOEXEC);
-	if (stop_fd < 0) {
+	stop_fd = eventfd(0, EFD_CLOEXEC);
+	if (stop_fd < 0 || sigaction(SIGINT, &action, NULL) || sigaction(SIGTERM, &action, NULL)) {
 		say("cannot wait for signals: %m");
 		return STATUS_FAILED;
 	}
@@ -112,7 +121,6 @@ static int follow(struct wavetap_printer *printer, const struct view *view, cons
 		status = library_failure();
 	if (wavetap_shutdown())
 		status = library_failure();
-	close(stop_fd);
 	return sum_up(view, &counts, status);
 }
 

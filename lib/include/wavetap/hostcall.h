@@ -74,7 +74,7 @@ int wavetap_reassembler_open(const struct wavetap_reassembler_options *options,
 			     struct wavetap_reassembler **result);
 void wavetap_reassembler_close(struct wavetap_reassembler *reassembler);
 
-/* Copies @service, which replaces any with its id. */
+/* Copies @service, which replaces any with its id and the same has_messages. */
 int wavetap_reassembler_register(struct wavetap_reassembler *reassembler,
 				 const struct wavetap_service *service);
 
