@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A reader's rings: their bounds, their place on the lanes, and when they wake it. */
+#include <linux/mm.h>
+#include <linux/module.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <linux/vmalloc.h>
+
+#include "core.h"
+
+#define RING_SIZE_MIN  SZ_16K
+#define RING_SIZE_MAX  SZ_1G
+#define LATENCY_MS     100
+#define LATENCY_MAX_MS (3600 * MSEC_PER_SEC)
+
+static unsigned int max_readers = 128;
+module_param(max_readers, uint, 0644);
+MODULE_PARM_DESC(max_readers, "Readers of one channel");
+
+static unsigned int max_memory_mb;
+module_param(max_memory_mb, uint, 0644);
+MODULE_PARM_DESC(max_memory_mb, "MiB in all rings together (0: half of the RAM)");
+
+static atomic_long_t ring_pages;
+
+/* Waking */
+
+bool wt_reader_has_work(const struct wt_reader *reader)
+{
+	const struct wt_ring *ring;
+
+	wt_for_each_ring(ring, reader)
+		if (wt_ring_unread(ring) >= reader->settings.watermark ||
+		    wt_ring_tail(ring) < READ_ONCE(ring->overdue))
+			return true;
+	return false;
+}
+
+static void start_latency(struct wt_reader *reader)
+{
+	queue_delayed_work(wt_workqueue, &reader->latency,
+			   msecs_to_jiffies(reader->settings.latency_ms));
+}
+
+static void on_nudge(struct irq_work *work)
+{
+	struct wt_reader *reader = container_of(work, struct wt_reader, nudge);
+
+	start_latency(reader);
+	if (wt_reader_has_work(reader))
+		wake_up_interruptible_poll(&reader->wait, EPOLLIN | EPOLLRDNORM);
+}
+
+/*
+ * A wake_at of 0 asks the writer for a nudge at its next record. Having no
+ * barrier, it may miss that for a record that it is just writing. So the timer
+ * rests only after a whole period in which the request stood and nothing came.
+ */
+static void on_latency(struct work_struct *work)
+{
+	struct wt_reader *reader = container_of(to_delayed_work(work), struct wt_reader, latency);
+	bool was_active = false;
+	struct wt_ring *ring;
+
+	wt_for_each_ring(ring, reader) {
+		u64 wake_at = xchg(&ring->writer.wake_at, 0);
+		u64 head = wt_ring_head(ring);
+
+		was_active |= wake_at || head != ring->overdue;
+		WRITE_ONCE(ring->overdue, head);
+	}
+	if (was_active)
+		on_nudge(&reader->nudge);
+}
+
+/* The writer may hold the run-queue lock, so the waking is left to an irq_work. */
+void wavetap_nudge(struct wavetap_writer *writer)
+{
+	struct wt_ring *ring = container_of(writer, struct wt_ring, writer);
+	u64 watermark = ring->reader->settings.watermark;
+	u64 unread = wt_ring_unread(ring);
+	u64 distance = unread < watermark ? watermark - unread : watermark;
+
+	if (!xchg(&writer->wake_at, wt_ring_head(ring) + distance) || unread >= watermark)
+		irq_work_queue(&ring->reader->nudge);
+}
+EXPORT_SYMBOL_GPL(wavetap_nudge);
+
+void wt_reader_init(struct wt_reader *reader, struct wavetap_node *node)
+{
+	reader->node = node;
+	mutex_init(&reader->ioctl_lock);
+	INIT_LIST_HEAD(&reader->link);
+	INIT_LIST_HEAD(&reader->request.link);
+	init_completion(&reader->request.done);
+	init_waitqueue_head(&reader->wait);
+	init_irq_work(&reader->nudge, on_nudge);
+	INIT_DELAYED_WORK(&reader->latency, on_latency);
+}
+
+/* Making rings */
+
+/* Whether user space can read the same counter, and get the same answer on every CPU. */
+static bool has_counter(void)
+{
+#ifdef CONFIG_X86_64
+	return !check_tsc_unstable();
+#else
+	return IS_ENABLED(CONFIG_ARM64);
+#endif
+}
+
+static u32 choose_ring_size(const struct wavetap_node *node, u32 wish)
+{
+	if (wish)
+		return roundup_pow_of_two(clamp_t(u32, wish, RING_SIZE_MIN, RING_SIZE_MAX));
+	if (!(node->desc.flags & WAVETAP_CHANNEL_PER_CPU))
+		return SZ_8M;
+	return clamp_t(u32, rounddown_pow_of_two(SZ_128M / node->lane_count), SZ_128K, SZ_1M);
+}
+
+static void choose_settings(struct wt_reader *reader, const struct wavetap_start *wishes)
+{
+	const struct wavetap_node *node = reader->node;
+	struct wavetap_start *settings = &reader->settings;
+	u32 size = choose_ring_size(node, wishes->ring_size);
+
+	settings->mode = wishes->mode;
+	settings->clock = !node->is_user && has_counter() ? wishes->clock : WAVETAP_CLOCK_MONOTONIC;
+	settings->ring_size = size;
+	settings->watermark = min(wishes->watermark ?: size / 4, size / 2);
+	settings->latency_ms = min_t(u32, wishes->latency_ms ?: LATENCY_MS, LATENCY_MAX_MS);
+	settings->ring_count = node->lane_count;
+	settings->ring_stride = WT_RING_DATA_OFFSET + PAGE_ALIGN(size);
+}
+
+static long pages_of(const struct wt_reader *reader)
+{
+	return (reader->settings.ring_stride >> PAGE_SHIFT) * reader->settings.ring_count;
+}
+
+static int allocate_rings(struct wt_reader *reader)
+{
+	long limit = (long)READ_ONCE(max_memory_mb) << (20 - PAGE_SHIFT) ?: totalram_pages() / 2;
+	bool is_per_cpu = reader->node->desc.flags & WAVETAP_CHANNEL_PER_CPU;
+	int err = 0;
+
+	if (atomic_long_add_return(pages_of(reader), &ring_pages) > limit)
+		return -ENOMEM;
+	reader->rings =
+		kvcalloc(reader->settings.ring_count, sizeof(*reader->rings), GFP_KERNEL_ACCOUNT);
+	if (!reader->rings)
+		return -ENOMEM;
+	for (int i = 0; !err && i < reader->settings.ring_count; i++)
+		err = wt_ring_init(&reader->rings[i], reader, is_per_cpu ? i : -1);
+	return err;
+}
+
+static int enlist(struct wt_reader *reader)
+{
+	struct wavetap_node *node = reader->node;
+	struct list_head *other;
+	unsigned int count = 0;
+	struct wt_ring *ring;
+
+	list_for_each(other, &node->readers)
+		count++;
+	if (count >= READ_ONCE(max_readers))
+		return -EUSERS;
+	wt_for_each_ring(ring, reader)
+		ring->writer.shared->definitions = node->definitions_size;
+	list_add_tail(&reader->link, &node->readers);
+	return 0;
+}
+
+/* Whatever the result, wt_reader_free_rings() undoes this. */
+int wt_reader_make_rings(struct wt_reader *reader, const struct wavetap_start *wishes)
+{
+	int err;
+
+	choose_settings(reader, wishes);
+	err = allocate_rings(reader);
+	if (err)
+		return err;
+	mutex_lock(&reader->node->lock);
+	err = enlist(reader);
+	mutex_unlock(&reader->node->lock);
+	return err;
+}
+
+u64 wt_reader_lost(const struct wt_reader *reader)
+{
+	const struct wt_ring *ring;
+	u64 lost = 0;
+
+	wt_for_each_ring(ring, reader)
+		lost += READ_ONCE(ring->writer.shared->lost);
+	return lost;
+}
+
+/* The reader must be detached. */
+void wt_reader_free_rings(struct wt_reader *reader)
+{
+	struct wt_ring *ring;
+
+	mutex_lock(&reader->node->lock);
+	if (reader->is_mappable)
+		reader->node->past_lost += wt_reader_lost(reader);
+	list_del_init(&reader->link);
+	reader->has_ended = false;
+	mutex_unlock(&reader->node->lock);
+
+	irq_work_sync(&reader->nudge);
+	cancel_delayed_work_sync(&reader->latency);
+	if (reader->rings)
+		wt_for_each_ring(ring, reader)
+			vfree(ring->writer.shared);
+	kvfree(reader->rings);
+	reader->rings = NULL;
+	atomic_long_sub(pages_of(reader), &ring_pages);
+	reader->settings = (struct wavetap_start){};
+}
+
+/* Lanes. All of this runs under node->lock. */
+
+static void choose_sole(const struct wavetap_node *node, struct wavetap_lane *lane)
+{
+	struct wt_ring *ring = hlist_entry_safe(lane->rings.first, struct wt_ring, link);
+
+	if (ring && !ring->link.next && ring->reader->settings.clock == WAVETAP_CLOCK_COUNTER &&
+	    !(node->desc.flags & WAVETAP_CHANNEL_SAMPLED))
+		rcu_assign_pointer(lane->sole, &ring->writer);
+	else
+		RCU_INIT_POINTER(lane->sole, NULL);
+}
+
+void wt_reader_attach(struct wt_reader *reader)
+{
+	struct wavetap_node *node = reader->node;
+
+	for (unsigned int i = 0; i < node->lane_count; i++) {
+		reader->rings[i].sample_debt = 0;
+		reader->rings[i].message = 0;
+		hlist_add_head_rcu(&reader->rings[i].link, &node->lanes[i].rings);
+		choose_sole(node, &node->lanes[i]);
+	}
+	reader->is_attached = true;
+}
+
+/* If this gives true, writers must be waited for before the rings are touched again. */
+bool wt_reader_detach(struct wt_reader *reader)
+{
+	struct wavetap_node *node = reader->node;
+
+	if (!reader->is_attached)
+		return false;
+	for (unsigned int i = 0; i < node->lane_count; i++) {
+		hlist_del_rcu(&reader->rings[i].link);
+		choose_sole(node, &node->lanes[i]);
+	}
+	reader->is_attached = false;
+	return true;
+}
+
+void wt_reader_end(struct wt_reader *reader)
+{
+	struct wt_ring *ring;
+
+	/* Pairs with the reader's load of flags, before its last drain. */
+	wt_for_each_ring(ring, reader)
+		smp_store_release(&ring->writer.shared->flags, WAVETAP_RING_ENDED);
+	wake_up_interruptible_poll(&reader->wait, EPOLLHUP);
+}

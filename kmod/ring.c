@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * One ring's memory and blocks.
+ *
+ * Only the tail is the reader's to write. It decides whether there is room and
+ * whether to wake, and never where a byte goes.
+ */
+#include <linux/sizes.h>
+#include <linux/vmalloc.h>
+
+#include "core.h"
+
+#define BLOCKS_WANTED 16
+
+int wt_ring_init(struct wt_ring *ring, struct wt_reader *reader, int cpu)
+{
+	const struct wavetap_start *settings = &reader->settings;
+	u32 block_size = clamp_t(u32, settings->ring_size / BLOCKS_WANTED, SZ_4K, SZ_32K);
+	struct wavetap_ring *shared;
+
+	shared = __vmalloc(settings->ring_stride,
+			   GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN);
+	if (!shared)
+		return -ENOMEM;
+	shared->magic = WAVETAP_RING_MAGIC;
+	shared->version = WAVETAP_ABI_VERSION;
+	shared->mode = settings->mode;
+	shared->clock = settings->clock;
+	shared->block_size = block_size;
+	shared->block_count = settings->ring_size / block_size;
+	shared->reader_offset = WT_RING_READER_OFFSET;
+	shared->data_offset = WT_RING_DATA_OFFSET;
+	shared->cpu = cpu;
+	ring->writer.shared = shared;
+	ring->reader = reader;
+	return 0;
+}
+
+u64 wt_ring_head(const struct wt_ring *ring)
+{
+	return READ_ONCE(ring->writer.shared->head);
+}
+
+u64 wt_ring_tail(const struct wt_ring *ring)
+{
+	struct wavetap_ring_reader *page = (void *)ring->writer.shared + WT_RING_READER_OFFSET;
+
+	/* Pairs with the reader's store: it is done with what we overwrite. */
+	return smp_load_acquire(&page->tail);
+}
+
+u64 wt_ring_unread(const struct wt_ring *ring)
+{
+	u64 tail = wt_ring_tail(ring), head = wt_ring_head(ring);
+
+	return head > tail ? head - tail : 0;
+}
+
+u32 wt_ring_free_blocks(const struct wt_ring *ring)
+{
+	const struct wavetap_ring *shared = ring->writer.shared;
+	u64 busy;
+
+	if (shared->mode == WAVETAP_MODE_FLIGHT)
+		return shared->block_count;
+	busy = wt_ring_tail(ring) >> ilog2(shared->block_size);
+	busy = READ_ONCE(ring->next_number) - busy;
+	return busy < shared->block_count ? shared->block_count - busy : 0;
+}
+
+static void close_block(struct wt_ring *ring)
+{
+	if (!ring->block)
+		return;
+	ring->block->used = ring->writer.cursor - (u8 *)ring->block;
+	ring->block = NULL;
+	ring->writer.limit = ring->writer.cursor;
+}
+
+static void open_block(struct wt_ring *ring)
+{
+	struct wavetap_writer *writer = &ring->writer;
+	struct wavetap_ring *shared = writer->shared;
+	u64 number = ring->next_number;
+	u8 *start = (u8 *)shared + WT_RING_DATA_OFFSET +
+		    (number & (shared->block_count - 1)) * shared->block_size;
+	struct wavetap_block *block = (struct wavetap_block *)start;
+
+	WRITE_ONCE(block->number, number);
+	/* Pairs with the barrier after a flight reader's copy: new bytes imply the new number. */
+	smp_wmb();
+	block->records = shared->records;
+	block->lost = shared->lost;
+	block->flags = 0;
+
+	ring->block = block;
+	writer->cursor = (u8 *)(block + 1);
+	writer->limit = start + shared->block_size;
+	writer->bias = number * shared->block_size - (uintptr_t)start;
+	WRITE_ONCE(ring->next_number, number + 1);
+}
+
+void wt_ring_lose(struct wt_ring *ring, u64 count)
+{
+	struct wavetap_ring *shared = ring->writer.shared;
+
+	/* The next record then opens a block, whose header marks the place of the gap. */
+	close_block(ring);
+	/* Pairs with the reader's load of lost, which comes before its load of head. */
+	smp_store_release(&shared->lost, shared->lost + count);
+}
+
+/* False: the record was dropped and counted. */
+bool wt_ring_make_room(struct wt_ring *ring, size_t size)
+{
+	if (wavetap_has_room(&ring->writer, size))
+		return true;
+	if (!wt_ring_free_blocks(ring)) {
+		wt_ring_lose(ring, 1);
+		return false;
+	}
+	close_block(ring);
+	open_block(ring);
+	return true;
+}
