@@ -6,6 +6,7 @@
  * members: dma_fence's helpers may lock, signal, or evict a process's queues.
  */
 #include <linux/dma-fence.h>
+#include <linux/pid.h>
 #include <linux/random.h>
 #include <linux/sched.h>
 #include <linux/siphash.h>

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Channel "sched": which thread runs on which CPU. */
+#include <linux/pid.h>
 #include <linux/sched.h>
 
 #include "taps.h"
