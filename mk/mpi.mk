@@ -54,6 +54,11 @@ $(MPI_EXAMPLES): $(O)/%: tools/%.c
 $(MPI_BENCH_PROGRAMS): $(O)/%: %.c
 	$(call mpi_build,$(MPICC))
 
+MPI_SOLVER_IN_TURNS := $(O)/tests/bench/mpi-solver-in-turns
+$(MPI_SOLVER_IN_TURNS): private EXTRA_CPPFLAGS += -include tests/bench/mpi-turns.h
+$(MPI_SOLVER_IN_TURNS): tools/examples/mpi-solver.c tests/bench/mpi-turns.h
+	$(call mpi_build,$(MPICC))
+
 MPI_TIDY = $(filter $(O)/lint/tools/examples/mpi-% $(O)/lint/tests/programs/mpi-% \
 	$(O)/lint/tests/bench/mpi-%,$(TIDY_STAMPS))
 $(filter $(O)/lint/lib/mpi/%,$(TIDY_STAMPS)): TIDY_CPPFLAGS = $(MPI_SHIM_CPPFLAGS)
@@ -61,7 +66,7 @@ $(MPI_TIDY): TIDY_CPPFLAGS = $(patsubst -I%,-isystem%,$(filter -I%,$(shell $(MPI
 
 ifneq ($(call installed,$(MPICC)),)
 all: $(MPI_EXAMPLES)
-bench-programs: $(MPI_BENCH_PROGRAMS)
+bench-programs: $(MPI_BENCH_PROGRAMS) $(MPI_SOLVER_IN_TURNS)
 endif
 
 # Test programs are built for each MPI that is installed, into $(O)/tests/MPI/. Those named

@@ -8,8 +8,7 @@ set -e -o pipefail
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_plm_rsh_agent=false
 MPIRUN=${MPIRUN:-mpirun}
 PINGPONG=$BUILD/tests/bench/mpi-pingpong
-PINGPONG_RUNS=${PINGPONG_RUNS:-5}
-SOLVER_RUNS=${SOLVER_RUNS:-21}
+RUNS=${RUNS:-5}
 STARTS=1000
 
 if [ ! -x "$PINGPONG" ] || (($(nproc) < 2)); then
@@ -29,10 +28,6 @@ median() {
 	cut -d ' ' -f "$2" "$1" | sort -g | awk '{ value[NR] = $1 } END { print value[int((NR + 1) / 2)] }'
 }
 
-solver_seconds() {
-	"$@" "$MPIRUN" -n 2 mpi-solver | awk '/^solved in/ { print $3 }'
-}
-
 # microseconds_to_start PRELOAD
 microseconds_to_start() {
 	local begin=${EPOCHREALTIME/./}
@@ -41,7 +36,7 @@ microseconds_to_start() {
 }
 
 # Long blocks fill the rings, and so hold the recorder's work. Most short ones miss it.
-for ((run = 0; run < PINGPONG_RUNS; run++)); do
+for ((run = 0; run < RUNS; run++)); do
 	recorded "$MPIRUN" -n 2 "$PINGPONG" 400 >>short
 	recorded "$MPIRUN" -n 2 "$PINGPONG" 20000 | awk '{ print $0, $2 - $1 }' >>long
 done
@@ -52,14 +47,14 @@ echo "  added: $(median long 4) in all (target 60), $(median short 3) while the 
 jq -r --argjson size "$(stat -c %s trace)" \
 	'"  bytes on disk a message: \($size * 40 / .records | round / 10)"' report.json
 
-# Other load only ever adds time, and far more than 1%, so the fastest runs are compared.
-for ((run = 0; run < SOLVER_RUNS; run++)); do
-	echo "$(solver_seconds env) $(solver_seconds recorded)"
-done | awk '
-	NR == 1 || $1 < plain { plain = $1 }
-	NR == 1 || $2 < traced { traced = $2 }
-	END { printf "solver: %s s untraced, %s s traced, %+.2f%% (target 1%%)\n",
-		plain, traced, (traced / plain - 1) * 100 }'
+for ((run = 0; run < 4 * RUNS; run++)); do
+	recorded "$MPIRUN" -n 2 "$BUILD/tests/bench/mpi-solver-in-turns" |
+		awk '/^pair/ { print $2, ($3 / $2 - 1) * 100 >>"pairs"; untraced += $2; traced += $3 }
+		     END { print (traced / untraced - 1) * 100 }' >>totals
+done
+echo "solver, us an iteration: $(median pairs 1) untraced"
+printf '  added: %.2f%% in all (target 1%%), %.2f%% in the median pair\n' \
+	"$(median totals 1)" "$(median pairs 2)"
 
 echo "starting /bin/true, us: $(microseconds_to_start "") plain," \
 	"$(microseconds_to_start "$BUILD/lib/wavetap/libwavetap-mpi.so") with the shim"
