@@ -17,6 +17,7 @@
 #define FIRST_RUN_NS 50000
 #define RUN_NS	     (10 * NS_PER_MS) /* bounds the calls that SIGKILL leaves uncounted */
 
+#define SPIN_POLLS  32 /* fewer are no spinning, however long preemption has made them */
 #define TALLIES_MAX 4
 
 struct tally {
@@ -26,7 +27,8 @@ struct tally {
 
 struct run {
 	uint64_t begin, end;
-	bool open; /* the PUSH of the first tally has been written */
+	uint64_t streak; /* polls since the last one that stood alone */
+	bool open;	 /* the PUSH of the first tally has been written */
 	unsigned int count;
 	struct tally tallies[TALLIES_MAX];
 	bool listed;
@@ -50,6 +52,8 @@ static void write_tallies(struct run *run)
 	for (unsigned int i = 0; i < run->count; i++) {
 		const struct tally *tally = &run->tallies[i];
 
+		if (!tally->calls)
+			continue;
 		if (i || !run->open)
 			wt_mpi_write(time, WAVETAP_EVENT_TYPE(tally->number, WAVETAP_PUSH), NULL,
 				     0);
@@ -123,12 +127,16 @@ static void begin_run(uint64_t time, bool open)
 
 enum wt_mpi_poll wt_mpi_poll_begin(uint64_t time)
 {
+	const struct run *run = &own_run;
+	bool is_streak = run->streak >= SPIN_POLLS;
+
 	if (!wt_mpi_in_run)
 		return POLL_ALONE;
 	/* After a long run, one gap is more likely preemption than work. */
-	if (time - own_run.end > gap_ticks)
-		return own_run.end - own_run.begin > first_run_ticks ? POLL_SPINNING : POLL_ALONE;
-	if (time - own_run.begin > (own_run.open ? run_ticks : first_run_ticks))
+	if (time - run->end > gap_ticks)
+		return is_streak && run->end - run->begin > first_run_ticks ? POLL_SPINNING :
+									      POLL_ALONE;
+	if (is_streak && time - run->begin > (run->open ? run_ticks : first_run_ticks))
 		return POLL_SPINNING;
 	return POLL_FOLDED;
 }
@@ -151,6 +159,7 @@ void wt_mpi_poll_was_empty(const struct wt_mpi_call *call, enum wt_mpi_poll poll
 
 	if (poll == POLL_ALONE) {
 		begin_run(end, false);
+		own_run.streak = 0;
 		return;
 	}
 	/* A call nested in this poll may have ended the run. */
@@ -158,6 +167,7 @@ void wt_mpi_poll_was_empty(const struct wt_mpi_call *call, enum wt_mpi_poll poll
 		begin_run(begin, poll == POLL_SPINNING);
 	tally = find_tally(call->number, begin);
 	tally->calls++;
+	own_run.streak++;
 	tally->ticks += end - (begin - own_run.end <= loop_ticks ? own_run.end : begin);
 	own_run.end = end;
 }
