@@ -18,6 +18,12 @@ struct event {
 	struct wt_state *state;
 };
 
+/* Outputs are faster without any. */
+static WT_INLINE const struct wt_details *details_of(const struct event *event)
+{
+	return event->record->size ? &event->details : NULL;
+}
+
 static uint64_t operand_of(const struct event *event)
 {
 	return wt_form_integer(event->rule->form->operand, event->record);
@@ -32,7 +38,6 @@ static struct wt_layer *find_layer(const struct event *event, enum wt_layer_kind
 	if (kind == WT_LAYER_COUNTER) {
 		desc.name = title;
 	} else if (kind == WT_LAYER_SINGLE) {
-		desc.name = "running thread";
 		desc.flags = WT_LAYER_BACKDROP;
 	} else if (kind == WT_LAYER_STACK && event->channel->has_spans) {
 		snprintf(name, sizeof(name), "%s events", desc.name);
@@ -94,7 +99,7 @@ static int place_on_stack(struct event *event)
 
 static WT_INLINE int push(const struct event *event)
 {
-	int err = wt_push(event->lane, event->record->time, event->state, &event->details);
+	int err = wt_push(event->lane, event->record->time, event->state, details_of(event));
 
 	if (likely(err != -E2BIG))
 		return err;
@@ -123,7 +128,7 @@ static WT_COLD void pop_wrongly(const struct event *event, uint64_t calls)
 		       wt_state_name(top));
 	if (!wt_lane_holds(event->lane, event->state->value))
 		return;
-	while (wt_pop(event->lane, time, event->state, calls, &event->details))
+	while (wt_pop(event->lane, time, event->state, calls, details_of(event)))
 		wt_drop(event->lane, time, WT_UNFINISHED);
 }
 
@@ -133,7 +138,7 @@ static WT_INLINE int pop(const struct event *event)
 
 	if (unlikely(event->own->overflow))
 		event->own->overflow--;
-	else if (wt_pop(event->lane, event->record->time, event->state, calls, &event->details))
+	else if (wt_pop(event->lane, event->record->time, event->state, calls, details_of(event)))
 		pop_wrongly(event, calls);
 	return 0;
 }
@@ -144,7 +149,7 @@ static WT_INLINE int draw_on_stack(const struct event *event)
 		return push(event);
 	if (event->rule->role == WAVETAP_ROLE_POP)
 		return pop(event);
-	wt_instant(event->lane, event->record->time, event->state, &event->details);
+	wt_instant(event->lane, event->record->time, event->state, details_of(event));
 	return 0;
 }
 
@@ -165,12 +170,12 @@ static int draw_span(struct event *event)
 
 	if (span)
 		wt_span_end(span, time, role == WAVETAP_ROLE_END ? WT_ENDED : WT_UNFINISHED,
-			    role == WAVETAP_ROLE_BEGIN ? NULL : &event->details);
+			    role == WAVETAP_ROLE_BEGIN ? NULL : details_of(event));
 	if (role != WAVETAP_ROLE_BEGIN)
 		return 0;
 	if (place(event, WT_LAYER_SPANS))
 		return -ENOMEM;
-	span = wt_span_begin(event->lane, time, event->state, &event->details);
+	span = wt_span_begin(event->lane, time, event->state, details_of(event));
 	return span ? wt_map_put(&event->channel->spans, key, strlen(key), span) : wt_no_memory();
 }
 
@@ -207,7 +212,7 @@ static int draw_switch(struct event *event)
 	if (own->thread)
 		wt_thread_place(own->thread, time, WT_THREAD_RUNNING,
 				event->stream->cpu < 0 ? NULL : event->stream->track);
-	return wt_set(event->lane, time, event->state, &event->details);
+	return wt_set(event->lane, time, event->state, details_of(event));
 }
 
 static int draw_nothing(struct event *event)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Device channels: which are held, and their way from the reader to the writer. */
+#include <stdio.h>
+
 #include "record/private.h"
 #include "util/error.h"
 
@@ -10,6 +12,19 @@ struct wt_device_channel {
 	size_t ring_count;
 	struct wt_out_stream *streams[]; /* made with their first record */
 };
+
+/* For replay. */
+static void define_kinds(struct wt_out_channel *out, const char *kinds)
+{
+	struct {
+		struct wavetap_record header;
+		char text[WAVETAP_KINDS_SIZE + 8];
+	} property = { .header.type = WAVETAP_DEFINE_PROPERTY };
+
+	property.header.size =
+		(uint32_t)snprintf(property.text, sizeof(property.text), "kinds=%s", kinds);
+	wt_trace_define(out, &property, WAVETAP_RECORD_SPACE(property.header.size));
+}
 
 static struct wt_device_channel *begin_channel(struct wt_devices *devices,
 					       const struct wavetap_subscription *subscription)
@@ -30,6 +45,7 @@ static struct wt_device_channel *begin_channel(struct wt_devices *devices,
 	}
 	channel->ring_count = count;
 	channel->out = wt_trace_add_channel(devices->writer, &desc);
+	define_kinds(channel->out, subscription->channel.desc.kinds);
 	devices->channels_seen++;
 	return channel;
 }

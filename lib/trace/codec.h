@@ -8,7 +8,8 @@
  * the type in bits 32 to 51 and the size above. Plane n holds byte n of every
  * word, so that bytes which are alike lie together; planes of zeros are left
  * out. A record that does not fit has all size bits set, and its whole header
- * among the payloads.
+ * among the payloads. A payload that equals a recent one, as those of a
+ * program's loop do, is replaced by a size that names it.
  *
  * The context restates, as records, the states that are open at the start.
  */
@@ -25,7 +26,10 @@
 #define WT_WORD_TYPE_SHIFT 32
 #define WT_WORD_TYPE_MAX   0xfffffu
 #define WT_WORD_SIZE_SHIFT 52
+#define WT_WORD_REPEAT	   0xe00u /* plus the number of a stored payload, modulo WT_RECENT */
 #define WT_WORD_ESCAPE	   0xfffu
+
+#define WT_RECENT 64
 
 /* Deeper states, and longer payloads, are left out of the context. */
 #define WT_CONTEXT_DEPTH   256
@@ -41,6 +45,12 @@ struct wt_packer {
 	WT_ARRAY(uint64_t) words;
 	struct wt_buffer payloads;
 	uint64_t time; /* of the last record, or from where the next one's is counted */
+
+	uint32_t stored; /* payloads that a word's size describes */
+	struct wt_recent {
+		uint64_t words[4];
+		uint32_t size, number;
+	} * recent; /* short ones among those, by their hash; NULL until there is one */
 
 	bool nests; /* types are WAVETAP_EVENT_TYPE()s */
 	WT_ARRAY(struct wt_open_state) open;
@@ -77,6 +87,11 @@ struct wt_unpacker {
 	const uint8_t *payload, *payload_end;
 	size_t next, count;
 	uint64_t time;
+	uint32_t stored;
+	struct {
+		const uint8_t *data;
+		uint32_t size;
+	} recent[WT_RECENT];
 };
 
 /* These give -EBADMSG if the body contradicts itself. */

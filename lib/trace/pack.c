@@ -10,6 +10,7 @@
 /* The bytes taken from the ring at a time, which bound the room that they can need. */
 #define SLICE_SIZE    (16u << 10)
 #define SLICE_RECORDS (SLICE_SIZE / sizeof(struct wavetap_record))
+#define RECENT_BITS   7
 #define PAYLOADS_FULL (256u << 10)
 
 /* The pushes of one slice that are still open, above the floor of those from before. */
@@ -59,31 +60,71 @@ static WT_INLINE struct wavetap_record load_header(const uint8_t *at)
 	return (struct wavetap_record){ record->time, record->type, record->size };
 }
 
-/* Appends what a record has besides its word, and completes that from the time in it. */
+/* Each of these four returns the word's size bits, or a negative errno. */
+static int store_payload(struct wt_packer *packer, const void *payload, uint32_t size)
+{
+	packer->stored++;
+	return wt_buffer_append(&packer->payloads, payload, size) ?: (int)size;
+}
+
+static WT_INLINE int store_short_payload(struct wt_packer *packer, const uint8_t *payload,
+					 uint32_t size)
+{
+	const volatile uint64_t *words = (const volatile uint64_t *)payload;
+	uint64_t a = words[0], b = size > 8 ? words[1] : 0;
+	uint64_t c = size > 16 ? words[2] : 0, d = size > 24 ? words[3] : 0;
+	uint64_t hash = (a + 3 * b + 5 * c + 9 * d + size) * 0x9e3779b97f4a7c15;
+	struct wt_recent *recent = &packer->recent[hash >> (64 - RECENT_BITS)];
+
+	if (!((recent->words[0] ^ a) | (recent->words[1] ^ b) | (recent->words[2] ^ c) |
+	      (recent->words[3] ^ d) | (recent->size ^ size)) &&
+	    packer->stored - recent->number <= WT_RECENT)
+		return WT_WORD_REPEAT + recent->number % WT_RECENT;
+	if (wt_array_reserve(&packer->payloads, packer->payloads.count + sizeof(recent->words)))
+		return -ENOMEM;
+	*recent = (struct wt_recent){ { a, b, c, d }, size, packer->stored++ };
+	memcpy(packer->payloads.items + packer->payloads.count, (uint64_t[]){ a, b, c, d },
+	       sizeof(recent->words));
+	packer->payloads.count += size;
+	return (int)size;
+}
+
+static WT_COLD int store_first_payload(struct wt_packer *packer, const uint8_t *payload,
+				       uint32_t size)
+{
+	packer->recent = calloc(1 << RECENT_BITS, sizeof(*packer->recent));
+	return packer->recent ? store_payload(packer, payload, size) : wt_no_memory();
+}
+
+static WT_COLD int store_whole(struct wt_packer *packer, uint64_t time, uint32_t type,
+			       uint32_t size, const uint8_t *payload)
+{
+	const struct wavetap_record header = { time, type, size };
+
+	return wt_buffer_append(&packer->payloads, &header, sizeof(header)) ?:
+		       wt_buffer_append(&packer->payloads, payload, size)   ?:
+									      (int)WT_WORD_ESCAPE;
+}
+
+/* Stores what a record has besides its word, and completes that from the time in it. */
 static WT_INLINE int pack_extras(struct wt_packer *packer, struct wavetap_record header,
 				 const uint8_t *payload, uint64_t *word)
 {
-	struct wt_buffer *payloads = &packer->payloads;
+	int bits;
 
-	if (wt_array_reserve(payloads, payloads->count + WAVETAP_RECORD_SPACE(header.size)))
-		return -ENOMEM;
-	if (*word >> WT_WORD_TYPE_SHIFT || header.type > WT_WORD_TYPE_MAX ||
-	    header.size >= WT_WORD_ESCAPE) {
-		memcpy(payloads->items + payloads->count, &header, sizeof(header));
-		payloads->count += sizeof(header);
-		*word = (uint64_t)WT_WORD_ESCAPE << WT_WORD_SIZE_SHIFT;
+	if (unlikely(*word >> WT_WORD_TYPE_SHIFT || header.type > WT_WORD_TYPE_MAX ||
+		     header.size >= WT_WORD_REPEAT)) {
+		bits = store_whole(packer, header.time, header.type, header.size, payload);
+		*word = header.type = 0;
+	} else if (header.size > sizeof(packer->recent->words)) {
+		bits = store_payload(packer, payload, header.size);
+	} else if (likely(packer->recent)) {
+		bits = store_short_payload(packer, payload, header.size);
 	} else {
-		*word |= (uint64_t)header.type << WT_WORD_TYPE_SHIFT |
-			 (uint64_t)header.size << WT_WORD_SIZE_SHIFT;
+		bits = store_first_payload(packer, payload, header.size);
 	}
-	/* Most payloads are a few words, for which a call of memcpy() is slower. */
-	for (size_t i = 0; i < header.size; i += 8) {
-		uint64_t bytes = *(const volatile uint64_t *)(payload + i);
-
-		memcpy(payloads->items + payloads->count + i, &bytes, 8);
-	}
-	payloads->count += header.size;
-	return 0;
+	*word |= (uint64_t)header.type << WT_WORD_TYPE_SHIFT | (uint64_t)bits << WT_WORD_SIZE_SHIFT;
+	return MIN(bits, 0);
 }
 
 /* Packs the records that start before @stop. Positive: it met a reserved type. */
@@ -193,11 +234,14 @@ size_t wt_packer_get_parts(const struct wt_packer *packer, struct wt_chunk *head
 
 void wt_packer_clear(struct wt_packer *packer)
 {
-	packer->words.count = packer->payloads.count = 0;
+	packer->words.count = packer->payloads.count = packer->stored = 0;
+	free(packer->recent);
+	packer->recent = NULL;
 }
 
 void wt_packer_release(struct wt_packer *packer)
 {
+	wt_packer_clear(packer);
 	wt_array_free(&packer->words);
 	wt_array_free(&packer->payloads);
 	wt_array_free(&packer->open);

@@ -59,30 +59,52 @@ int wt_unpack_context(struct wt_unpacker *unpacker, struct wt_record *records)
 	return count;
 }
 
+/* @record has the word's size bits, which are not 0. Finds its real size, and its payload. */
+static WT_INLINE bool take_payload(struct wt_unpacker *unpacker, struct wt_record *record)
+{
+	struct wavetap_record header;
+
+	if (record->size - WT_WORD_REPEAT < WT_RECENT) {
+		record->data = unpacker->recent[record->size % WT_RECENT].data;
+		record->size = unpacker->recent[record->size % WT_RECENT].size;
+		return record->data;
+	}
+	if (record->size < WT_WORD_REPEAT) {
+		unpacker->recent[unpacker->stored % WT_RECENT].data = unpacker->payload;
+		unpacker->recent[unpacker->stored++ % WT_RECENT].size = record->size;
+	} else if (record->size == WT_WORD_ESCAPE &&
+		   take_header(&unpacker->payload, unpacker->payload_end, &header)) {
+		*record = (struct wt_record){ (int64_t)header.time, header.type, header.size };
+	} else {
+		return false;
+	}
+	if (record->size > (size_t)(unpacker->payload_end - unpacker->payload))
+		return false;
+	record->data = unpacker->payload;
+	unpacker->payload += record->size;
+	return true;
+}
+
 int wt_unpack(struct wt_unpacker *unpacker, struct wt_record *records)
 {
 	size_t count = MIN(unpacker->count - unpacker->next, WT_UNPACK_MAX);
-	const uint8_t *payload = unpacker->payload, *end = unpacker->payload_end;
 	uint64_t words[WT_UNPACK_MAX], time = unpacker->time;
 
 	wt_planes_to_words(unpacker->planes, unpacker->next, count, words);
 	for (size_t i = 0; i < count; i++) {
-		struct wavetap_record header = {
-			.time = time + (uint32_t)words[i],
+		struct wt_record record = {
+			.time = (int64_t)(time + (uint32_t)words[i]),
 			.type = (words[i] >> WT_WORD_TYPE_SHIFT) & WT_WORD_TYPE_MAX,
 			.size = (uint32_t)(words[i] >> WT_WORD_SIZE_SHIFT),
+			.data = "",
 		};
 
-		if (unlikely(header.size == WT_WORD_ESCAPE) && !take_header(&payload, end, &header))
+		if (record.size && !take_payload(unpacker, &record))
 			return -EBADMSG;
-		if (unlikely(header.size > (size_t)(end - payload)))
-			return -EBADMSG;
-		time = header.time;
-		records[i] = (struct wt_record){ (int64_t)time, header.type, header.size, payload };
-		payload += header.size;
+		time = (uint64_t)record.time;
+		records[i] = record;
 	}
 	unpacker->next += count;
-	unpacker->payload = payload;
 	unpacker->time = time;
 	return (int)count;
 }

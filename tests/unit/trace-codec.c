@@ -14,10 +14,12 @@ static void add_record(struct wt_buffer *run, uint64_t time, uint32_t type, uint
 		       uint64_t *seed)
 {
 	struct wavetap_record header = { time, type, size };
+	/* One of a few payloads, so that they repeat at every distance. */
+	uint64_t which = random_below(seed, 4);
 
 	assert_ok(wt_buffer_append(run, &header, sizeof(header)));
 	for (uint32_t i = 0; i < roundup(size, 8); i++)
-		assert_ok(wt_array_add(run, (uint8_t)(i < size ? random_below(seed, 256) : 0)));
+		assert_ok(wt_array_add(run, (uint8_t)(i + 1 < size ? 7 : i < size ? which : 0)));
 }
 
 /* Mostly small values, and now and then one on either side of each limit of a word. */
@@ -35,7 +37,7 @@ static void make_records(struct wt_buffer *run, size_t count, uint64_t *seed)
 		time += random_below(seed, 200) ? around(seed, 3000, UINT64_C(1) << 32) :
 						  (uint64_t)-7;
 		add_record(run, time, (uint32_t)around(seed, 300, WT_WORD_TYPE_MAX),
-			   random_below(seed, 4) ? 0 : (uint32_t)around(seed, 40, WT_WORD_ESCAPE),
+			   random_below(seed, 4) ? 0 : (uint32_t)around(seed, 40, WT_WORD_REPEAT),
 			   seed);
 	}
 }
