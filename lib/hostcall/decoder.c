@@ -21,7 +21,7 @@ struct channel {
 struct decoder {
 	struct wt_timeline *timeline;
 	struct wt_layer *layer;
-	struct wt_map states; /* by the start of their format */
+	struct wt_map states[WAVETAP_PRINTOUT_ERROR + 1]; /* by the start of their format */
 	WT_ARRAY(struct channel *) channels;
 	struct wavetap_printf_counts counts;
 };
@@ -49,26 +49,32 @@ static void close_decoder(void *context)
 		free(*channel);
 	}
 	wt_array_free(&decoder->channels);
-	wt_map_clear(&decoder->states, NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(decoder->states); i++)
+		wt_map_clear(&decoder->states[i], NULL);
 	free(decoder);
 }
 
-static struct wt_state *state_of_format(struct decoder *decoder, const char *format)
+static struct wt_state *state_of(struct decoder *decoder, enum wavetap_printout_state outcome,
+				 const struct wt_partial *message)
 {
-	size_t size = strnlen(format, FORMAT_SIZE_MAX);
-	struct wt_state *state = wt_map_get(&decoder->states, format, size);
-	char name[FORMAT_SIZE_MAX + 1];
-	size_t shown = size;
+	static const char *const prefixes[] = { "", "unfinished: ", "incomplete: ", "error: " };
+	struct wt_map *states = &decoder->states[outcome];
+	size_t room = message && message->count ? (message->count - 1) * sizeof(uint64_t) : 0;
+	const char *format = room ? (const char *)(message->words + 1) : "";
+	size_t size = strnlen(format, MIN(room, FORMAT_SIZE_MAX)), shown = size;
+	struct wt_state *state = wt_map_get(states, format, size);
+	bool is_full = states->count == FORMATS_MAX;
+	char name[2 * FORMAT_SIZE_MAX], *end;
 
 	if (likely(state))
 		return state;
 	while (shown && format[shown - 1] == '\n')
 		shown--;
-	if (!shown || decoder->states.count == FORMATS_MAX)
-		return wt_layer_state(decoder->layer, "printf");
-	*(char *)mempcpy(name, format, shown) = '\0';
+	end = stpcpy(name, prefixes[outcome]);
+	end = shown && !is_full ? mempcpy(end, format, shown) : stpcpy(end, "printf");
+	*end = '\0';
 	state = wt_layer_state(decoder->layer, name);
-	return state && !wt_map_put(&decoder->states, format, size, state) ? state : NULL;
+	return state && (is_full || !wt_map_put(states, format, size, state)) ? state : NULL;
 }
 
 /* A bad message leaves the input whole; a bad slot does not. */
@@ -76,20 +82,15 @@ static void tell_of_error(const struct channel *channel, const struct wavetap_pr
 			  bool is_of_message)
 {
 	const struct wt_record record = { printout->time };
+	__typeof__(wt_stream_warn) *tell = is_of_message ? wt_stream_warn : wt_stream_damage;
 
-	(is_of_message ? wt_stream_warn : wt_stream_damage)(
-		channel->stream, &record, "packet %" PRIu64 ", sender %" PRIu32 ": %s",
-		printout->packet, printout->sender, printout->text);
+	tell(channel->stream, &record, "packet %" PRIu64 ", sender %" PRIu32 ": %s",
+	     printout->packet, printout->sender, printout->text);
 }
 
 static int draw(const struct wavetap_printout *printout, const struct wt_partial *message,
 		void *context)
 {
-	static const char *const names[] = {
-		[WAVETAP_PRINTOUT_UNFINISHED] = "printf: unfinished",
-		[WAVETAP_PRINTOUT_INCOMPLETE] = "printf: incomplete",
-		[WAVETAP_PRINTOUT_ERROR] = "printf: error",
-	};
 	const struct shown {
 		const char *text, *stream;
 		uint32_t sender;
@@ -102,13 +103,9 @@ static int draw(const struct wavetap_printout *printout, const struct wt_partial
 	const struct wt_details details = { fields, ARRAY_SIZE(fields), &shown, sizeof(shown) };
 	const struct channel *channel = context;
 	struct wt_lane *lane = channel->stream->state;
-	struct wt_state *state;
+	struct wt_state *state = state_of(channel->decoder, printout->state, message);
 	struct wt_span *span;
 
-	if (likely(printout->state == WAVETAP_PRINTOUT_WHOLE))
-		state = state_of_format(channel->decoder, (const char *)(message->words + 1));
-	else
-		state = wt_layer_state(channel->decoder->layer, names[printout->state]);
 	if (!state)
 		return wt_no_memory();
 	if (printout->state == WAVETAP_PRINTOUT_ERROR)

@@ -23,7 +23,7 @@ struct wt_observer {
 	uint64_t packet;  /* the present one */
 	uint64_t gap_end; /* a message that began before this packet is incomplete */
 	int64_t time;
-	int error; /* the viewer's */
+	int error; /* the viewer's, or no memory */
 	struct wt_buffer text;
 	struct wt_observer_desc desc;
 	char source[];
@@ -180,26 +180,40 @@ static WT_INLINE void close_message(struct wt_observer *observer, struct wt_part
 
 static WT_INLINE struct wt_partial *open_message(struct wt_observer *observer, uint32_t sender)
 {
-	struct wt_partial *message;
+	struct wt_partial *message = NULL;
 
-	if (unlikely(observer->table.open * BUCKETS_PER_MESSAGE > observer->bucket_count) &&
-	    set_buckets(observer, 2 * observer->bucket_count))
-		return NULL;
-	message = wt_table_open(&observer->table, WAVETAP_SERVICE_PRINTF, sender, observer->packet);
+	if (likely(observer->table.open * BUCKETS_PER_MESSAGE <= observer->bucket_count) ||
+	    !set_buckets(observer, 2 * observer->bucket_count))
+		message = wt_table_open(&observer->table, WAVETAP_SERVICE_PRINTF, sender,
+					observer->packet);
 	if (likely(message))
 		chain(observer, message);
+	else
+		observer->error = -ENOMEM;
 	return message;
 }
 
-static void lack_beginning(struct wt_observer *observer, struct wt_partial *message)
+static void lack_beginning(struct wt_observer *observer, uint32_t sender)
 {
-	if (!observer->desc.has_start) {
-		give_up(observer, message, true);
-		return;
+	struct wt_partial nothing = { .packet = observer->packet, .sender = sender };
+
+	if (observer->desc.has_start) {
+		wt_set_error("it continues a message that has ended or never began");
+		show_error(observer, sender, NULL);
+	} else {
+		give_up(observer, &nothing, true);
 	}
-	wt_set_error("it continues a message that has ended or never began");
-	show_error(observer, message->sender, NULL);
-	wt_table_drop(&observer->table, message);
+}
+
+/* So that the rest of the message is passed over in silence; but no good one gives way to that. */
+static void expect_rest(struct wt_observer *observer, uint32_t sender)
+{
+	struct wt_table *table = &observer->table;
+	struct wt_partial *message =
+		table->open < table->limits.open_max ? open_message(observer, sender) : NULL;
+
+	if (message)
+		wt_table_drop(table, message);
 }
 
 static WT_INLINE void end_message(struct wt_observer *observer, struct wt_partial *message)
@@ -219,29 +233,32 @@ static WT_INLINE void end_message(struct wt_observer *observer, struct wt_partia
 	show_text(observer, message, WAVETAP_PRINTOUT_WHOLE, text, start);
 }
 
-/* Deals with all that is out of order, and returns the message that the slot is part of. */
+/* Deals with all that is out of order. Returns the message that the slot is part of, if any. */
 static __attribute__((noinline)) struct wt_partial *sort_out(struct wt_observer *observer,
 							     struct wt_partial *message,
 							     uint32_t sender, uint64_t descriptor)
 {
-	if (message && (descriptor & WAVETAP_SLOT_BEGIN || message->packet < observer->gap_end))
-		give_up(observer, message, false);
-	if (message && descriptor & WAVETAP_SLOT_BEGIN) {
-		close_message(observer, message);
-		message = NULL;
-	}
-	if (!message) {
-		message = open_message(observer, sender);
-		if (message && !(descriptor & WAVETAP_SLOT_BEGIN))
-			lack_beginning(observer, message);
-	}
+	bool begins = descriptor & WAVETAP_SLOT_BEGIN;
+
 	if (wt_check_descriptor(descriptor))
 		show_error(observer, sender, NULL);
+	if (message && (begins || message->packet < observer->gap_end))
+		give_up(observer, message, false);
+	if (begins) {
+		if (message)
+			close_message(observer, message);
+		return open_message(observer, sender);
+	}
+	if (!message) {
+		lack_beginning(observer, sender);
+		if (!(descriptor & WAVETAP_SLOT_END))
+			expect_rest(observer, sender);
+	}
 	return message;
 }
 
-static WT_INLINE int take_printf(struct wt_observer *observer, uint32_t sender,
-				 const uint8_t *words)
+static WT_INLINE void take_printf(struct wt_observer *observer, uint32_t sender,
+				  const uint8_t *words)
 {
 	uint64_t descriptor = wt_load64(words);
 	uint64_t flags = descriptor & (WAVETAP_SLOT_BEGIN | WAVETAP_SLOT_RESERVED);
@@ -252,7 +269,7 @@ static WT_INLINE int take_printf(struct wt_observer *observer, uint32_t sender,
 	else if (unlikely(!message || flags || message->packet < observer->gap_end))
 		message = sort_out(observer, message, sender, descriptor);
 	if (unlikely(!message))
-		return -ENOMEM;
+		return;
 	if (unlikely(wt_table_append(&observer->table, message, words + sizeof(descriptor),
 				     WAVETAP_SLOT_COUNT(descriptor))))
 		show_error(observer, sender, message);
@@ -260,7 +277,6 @@ static WT_INLINE int take_printf(struct wt_observer *observer, uint32_t sender,
 		end_message(observer, message);
 		close_message(observer, message);
 	}
-	return 0;
 }
 
 static bool is_slot(const struct wt_record *record)
@@ -305,15 +321,14 @@ static void take_other(struct wt_observer *observer, const struct wt_record *rec
 int wt_observe(struct wt_observer *observer, const struct wt_record *records, size_t count)
 {
 	observer->desc.counts->slots += count;
-	for (const struct wt_record *record = records; record < records + count; record++) {
+	for (const struct wt_record *record = records; record < records + count && !observer->error;
+	     record++) {
 		observer->time = record->time;
 		if (unlikely(!is_printf(record)))
 			take_other(observer, record);
-		else if (take_printf(observer, sender_of(record), words_of(record)))
-			return -ENOMEM;
+		else
+			take_printf(observer, sender_of(record), words_of(record));
 		observer->packet++;
-		if (unlikely(observer->error))
-			break;
 	}
 	return observer->error;
 }

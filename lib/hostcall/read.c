@@ -6,7 +6,8 @@
 #include "util/error.h"
 
 struct observers {
-	WT_ARRAY(struct wt_observer *) all;
+	struct wt_observer **items;
+	size_t count, capacity;
 };
 
 static int take_records(struct wt_stream *stream, const struct wt_record *records, size_t count)
@@ -39,7 +40,7 @@ static int add_observer(struct observers *observers, const struct wt_input_chann
 	struct wt_observer *observer =
 		wt_printer_observe(printer, wt_describe_printf_channel(&channel->channel), counts);
 
-	if (!observer || wt_array_add(&observers->all, observer)) {
+	if (!observer || wt_array_add(observers, observer)) {
 		wt_observer_free(observer);
 		return wt_no_memory();
 	}
@@ -60,12 +61,12 @@ int wavetap_printer_read(struct wavetap_printer *printer, struct wavetap_input *
 	wt_array_for_each(channel, &input->channels)
 		if (!err && !strcmp((*channel)->channel.desc.format, WAVETAP_FORMAT_PRINTF))
 			err = add_observer(&observers, *channel, printer, counts);
-	if (!err && observers.all.count)
+	if (!err && observers.count)
 		err = wt_input_read(input, &consumer, false) ?: wt_input_check_usable(input);
-	wt_array_for_each(observer, &observers.all) {
+	wt_array_for_each(observer, &observers) {
 		err = err ?: wt_observe_end(*observer, input->end);
 		wt_observer_free(*observer);
 	}
-	wt_array_free(&observers.all);
+	wt_array_free(&observers);
 	return wt_printer_end(printer, counts, err);
 }

@@ -194,7 +194,7 @@ int main(int argc, char **argv)
 		return !clr_handle || read_into_clr(argv[2]);
 	slots = load_file(argv[2], &slot_count);
 	slot_count /= sizeof(*slots);
-	if (!slot_count)
+	if (!slots || !slot_count)
 		return 1;
 	if (!strcmp(argv[1], "wavetap"))
 		return wavetap_printer_open(NULL, &printer) ||

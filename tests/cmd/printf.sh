@@ -58,6 +58,7 @@ test_unfinished_messages() {
 	expect_text err 'dying.pkts: packet 0, sender 70: unfinished: "step 3 of %d\\n"'
 	expect_status 0 wavetap report --json dying.pkts
 	expect_json out '.printf.unfinished == 1 and .printf.messages == 1 and .unfinished_count == 1'
+	expect_json out '.unfinished[0].name == "unfinished: step %d of %d"'
 }
 
 test_joined_files_splice_nothing() {
@@ -143,6 +144,13 @@ test_many_lanes_and_formats() {
 	awk 'BEGIN { for (i = 0; i < 50000; i++) printf "%07d %d\n", i, i }' | cmp - out
 	expect_status 0 wavetap report --json lanes.pkts
 	expect_json out '(.states | length) == 1001 and ([.states[].count] | add) == 50000'
+}
+
+test_past_the_limit_the_other_lanes_go_on() {
+	packets lanes $((1024 * 1024 + 10)) >lanes.pkts
+	expect_status 3 wavetap printf lanes.pkts
+	expect_equal "$(wc -l <out)" $((1024 * 1024))
+	expect_text err 'packet 1048576, .*at most 1048576 messages may be open'
 }
 
 test_messages_are_instants() {

@@ -54,6 +54,14 @@ static void *kernel(void *buffer)
 	return NULL;
 }
 
+static void complain(const char *cause, void *context)
+{
+	char *safe = wavetap_escape(cause); /* it may quote the device */
+
+	fprintf(stderr, "hostcall: %s\n", safe ?: "out of memory");
+	free(safe);
+}
+
 int main(void)
 {
 	const struct wavetap_server_options options = {
@@ -62,12 +70,14 @@ int main(void)
 		.buffer_size = wavetap_server_buffer_size(PACKETS),
 		.packets = PACKETS,
 		.doorbell = (uintptr_t)&doorbell, /* signal.handle */
+		.complain = complain,
 	};
 	struct wavetap_server *server;
 	pthread_t gpu;
 
 	if (wavetap_server_open(&options, &server)) {
-		fprintf(stderr, "%s\n", wavetap_error());
+		complain(wavetap_error(), NULL);
+		free(options.buffer);
 		return 1;
 	}
 	if (!pthread_create(&gpu, NULL, kernel, options.buffer)) {

@@ -108,7 +108,7 @@ static int follow(struct wavetap_printer *printer, const struct view *view, cons
 	const struct sigaction action = { .sa_handler = stop,
 					  .sa_flags = SA_RESETHAND | SA_RESTART };
 	struct wavetap_printf_counts counts;
-	int status = STATUS_DONE;
+	int status = STATUS_DONE, err;
 
 	stop_fd = eventfd(0, EFD_CLOEXEC);
 	if (stop_fd < 0 || sigaction(SIGINT, &action, NULL) || sigaction(SIGTERM, &action, NULL)) {
@@ -117,8 +117,11 @@ static int follow(struct wavetap_printer *printer, const struct view *view, cons
 	}
 	if (wavetap_init())
 		return library_failure();
-	if (wavetap_printer_follow(printer, device, stop_fd, &counts))
+	err = wavetap_printer_follow(printer, device, stop_fd, &counts);
+	if (err)
 		status = library_failure();
+	if (err == -ENOENT && !device)
+		say("name a trace or a packet file to print that; a stock HIP process has no channel");
 	if (wavetap_shutdown())
 		status = library_failure();
 	return sum_up(view, &counts, status);

@@ -173,7 +173,7 @@ struct wavetap_server_options {
 	uint64_t doorbell;		 /* the handle of an HSA signal that starts at 1 */
 	struct wavetap_printer *printer; /* NULL: one of its own, to stdout and stderr */
 	const struct wavetap_reassembler_options *limits;
-	/* Gets the cause of each error. */
+	/* Gets the cause of each error. It may quote the device: see wavetap_escape(). */
 	void (*complain)(const char *cause, void *context);
 	void *context;
 };
