@@ -86,7 +86,7 @@ int wt_files_add(struct wt_files *files, const char *path, const char *name,
 		 struct wt_writer **writer)
 {
 	struct wt_file *file = calloc(1, sizeof(*file));
-	int fd;
+	int fd, err;
 
 	if (!file || wt_array_add(&files->files, file)) {
 		free(file);
@@ -99,8 +99,10 @@ int wt_files_add(struct wt_files *files, const char *path, const char *name,
 		return fd;
 	file->writer.fd = fd;
 	*writer = &file->writer;
-	return wt_writer_init(*writer, fd, strcmp(file->path, "-") ? file->path : "standard output",
-			      files->error);
+	err = wt_writer_init(*writer, fd, strcmp(file->path, "-") ? file->path : "standard output",
+			     files->error);
+	file->writer.allocates = file->partial;
+	return err;
 }
 
 int wt_files_add_folder(struct wt_files *files, const char *path, const char *name)
@@ -126,6 +128,8 @@ int wt_file_close(struct wt_writer *writer)
 	if (writer->fd < 0)
 		return *writer->error;
 	wt_writer_flush(writer);
+	if (writer->allocated && !*writer->error && ftruncate(writer->fd, (off_t)writer->written))
+		*writer->error = wt_fail_errno("cannot write to %s", writer->name);
 	/* A network file system may tell of a full disk only now. */
 	if (close(writer->fd) && !*writer->error)
 		*writer->error = wt_fail_errno("cannot write to %s", writer->name);

@@ -86,25 +86,37 @@ static WT_COLD struct line *prepare_line(struct paraver *paraver, struct wt_view
 	return view->output = line;
 }
 
-static void paraver_show(struct wt_output *output, struct wt_view *view, int64_t time)
+static WT_INLINE void write_line(const struct line *line, const struct wt_time_text *text,
+				 uint64_t low, int64_t value)
+{
+	const size_t high_at = line->head_size, low_at = high_at + text->high_size;
+	const size_t type_at = low_at + text->low_size, value_at = type_at + line->type_size;
+	struct wt_writer *writer = line->writer;
+	char *at = wt_reserve(writer, LINE_ROOM);
+
+	memcpy(at, line->head, sizeof(line->head));
+	memcpy(at + high_at, text->high, sizeof(text->high));
+	wt_put_digits(at + low_at, low, sizeof(low));
+	memcpy(at + type_at, line->type, sizeof(line->type));
+	wt_commit(writer, wt_put_literal(wt_put_small(at + value_at, value), "\n"));
+}
+
+static void paraver_show(struct wt_output *output, struct wt_view *view, struct wt_view *mirror,
+			 int64_t time)
 {
 	struct paraver *paraver = paraver_of(output);
-	const struct line *line = view->output ?: prepare_line(paraver, view);
-	struct wt_writer *writer;
-	char *at;
+	const int64_t value = view->value;
+	uint64_t low;
 
-	if (unlikely(!line))
+	if (unlikely(!view->output && !prepare_line(paraver, view)) ||
+	    unlikely(mirror && !mirror->output && !prepare_line(paraver, mirror)))
 		return;
-	writer = line->writer;
 	/* Paraver needs its events in order. */
 	paraver->last = time = MAX(time, paraver->last);
-	at = wt_reserve(writer, LINE_ROOM);
-	memcpy(at, line->head, sizeof(line->head));
-	at = wt_put_time(at + line->head_size, &paraver->time_text, time - paraver->start);
-	memcpy(at, line->type, sizeof(line->type));
-	at = wt_put_small(at + line->type_size, view->value);
-	*at = '\n';
-	wt_commit(writer, at + 1);
+	low = wt_time_split(&paraver->time_text, time - paraver->start);
+	write_line(view->output, &paraver->time_text, low, value);
+	if (mirror)
+		write_line(mirror->output, &paraver->time_text, low, value);
 }
 
 static void paraver_arrow(struct wt_output *output, const struct wt_arrow *arrow,

@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: MIT
 #include "export/writer.h"
 
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "util/error.h"
-#include "util/text.h"
 
 /* Large enough to make system calls rare, and small enough to stay in the cache. */
-#define BUFFER_SIZE (256 << 10)
+#define BUFFER_SIZE    (128 << 10)
+#define ALLOCATION_MAX (16 << 20)
 
 static const char hex_digits[] = "0123456789abcdef";
 
@@ -32,8 +33,20 @@ void wt_writer_free(struct wt_writer *writer)
 	writer->at = writer->end = writer->buffer = NULL;
 }
 
+/* This halves the kernel's work for a write. Whether the space is there, the write will say. */
+static void allocate_ahead(struct wt_writer *writer)
+{
+	if (!writer->allocates || writer->written < MAX(writer->allocated, BUFFER_SIZE))
+		return;
+	writer->allocated = writer->written + MIN(writer->written, ALLOCATION_MAX);
+	writer->allocates = !fallocate(writer->fd, FALLOC_FL_KEEP_SIZE, (off_t)writer->written,
+				       (off_t)(writer->allocated - writer->written));
+}
+
 int wt_writer_flush(struct wt_writer *writer)
 {
+	allocate_ahead(writer);
+	writer->written += writer->at - writer->buffer;
 	for (const char *from = writer->buffer; from < writer->at && !*writer->error;) {
 		ssize_t written = write(writer->fd, from, writer->at - from);
 
@@ -86,20 +99,19 @@ char *wt_put_large(char *at, uint64_t value)
 	return wt_put_last_digits(wt_put_large(at, value / WT_E8), value % WT_E8, 8);
 }
 
-char *wt_put_new_time(char *at, struct wt_time_text *text, int64_t time)
+void wt_time_text_move(struct wt_time_text *text, uint64_t time)
 {
-	if (time >= (int64_t)WT_E8) {
+	if (time >= WT_E8) {
 		text->first = text->base = time - time % WT_E8;
 		text->span = WT_E8;
 		text->high_size = wt_put_large(text->high, time / WT_E8) - text->high;
 		text->low_size = 8;
-	} else if (time > 0) {
+	} else {
 		size_t size = wt_digit_count(time);
 		uint32_t first = wt_powers_of_ten[size - 1];
 
 		*text = (struct wt_time_text){ first, 9 * first, .low_size = size };
 	}
-	return wt_put_int(at, time);
 }
 
 char *wt_put_hex(char *at, uint64_t value)
@@ -115,48 +127,6 @@ char *wt_put_hex_bytes(char *at, const char *bytes, size_t size)
 	for (size_t i = 0; i < size; i++) {
 		*at++ = hex_digits[(uint8_t)bytes[i] >> 4];
 		*at++ = hex_digits[bytes[i] & 0xf];
-	}
-	return at;
-}
-
-static bool is_plain(char byte)
-{
-	return byte >= ' ' && byte < 0x7f && byte != '"' && byte != '\\';
-}
-
-static char *put_json_character(char *at, const char *text, size_t length)
-{
-	const uint8_t *bytes = (const uint8_t *)text;
-	uint32_t code = length == 1 ? bytes[0] : bytes[0] & (0x7f >> length);
-	char escaped[16], pair[2];
-
-	if (!length)
-		return wt_put_literal(at, "\\ufffd");
-	if (wt_escape(escaped, text, length) == escaped + length)
-		return mempcpy(at, text, length);
-	/* All that a terminal would obey lies below U+10000. */
-	for (size_t i = 1; i < length; i++)
-		code = code << 6 | (bytes[i] & 0x3f);
-	pair[0] = (char)(code >> 8);
-	pair[1] = (char)code;
-	return wt_put_hex_bytes(wt_put_literal(at, "\\u"), pair, sizeof(pair));
-}
-
-char *wt_put_quoted(char *at, const char *text, size_t size, bool is_json)
-{
-	for (size_t i = 0; i < size;) {
-		size_t length;
-
-		if (likely(is_plain(text[i]))) {
-			*at++ = text[i++];
-			continue;
-		}
-		if (text[i] == '"' || text[i] == '\\')
-			*at++ = '\\';
-		length = wt_utf8_length(text + i, size - i);
-		at = is_json ? put_json_character(at, text + i, length) :
-			       wt_escape(at, text + i, MAX(length, 1));
-		i += MAX(length, 1);
 	}
 	return at;
 }

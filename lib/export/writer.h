@@ -20,6 +20,8 @@ struct wt_writer {
 	int fd;
 	int *error;
 	const char *name; /* for messages */
+	bool allocates;	  /* disk space ahead of the writes; the owner truncates to `written` */
+	uint64_t written, allocated;
 };
 
 int wt_writer_init(struct wt_writer *writer, int fd, const char *name, int *error);
@@ -133,20 +135,31 @@ struct wt_time_text {
 	uint64_t first, span;
 	uint64_t base; /* the value of the high digits */
 	size_t high_size, low_size;
-	char high[WT_NUMBER_ROOM];
+	char high[16];
 };
 
-char *wt_put_new_time(char *at, struct wt_time_text *text, int64_t time);
+void wt_time_text_move(struct wt_time_text *text, uint64_t time);
+
+/* Makes @text hold the high digits of @time, and returns the low ones for wt_put_digits(). */
+static WT_INLINE uint64_t wt_time_split(struct wt_time_text *text, uint64_t time)
+{
+	if (unlikely(time - text->first >= text->span))
+		wt_time_text_move(text, time);
+	return wt_eight_digits(time - text->base) >> (64 - 8 * text->low_size);
+}
 
 static WT_INLINE char *wt_put_time(char *at, struct wt_time_text *text, int64_t time)
 {
-	const size_t high_size = text->high_size, low_size = text->low_size;
-	const uint64_t low = (uint64_t)time - text->base;
+	size_t high_size, low_size;
+	uint64_t low;
 
-	if (unlikely((uint64_t)time - text->first >= text->span))
-		return wt_put_new_time(at, text, time);
-	memcpy(at, text->high, 16);
-	return wt_put_last_digits(at + high_size, low, low_size);
+	if (unlikely(time < 0))
+		return wt_put_int(at, time);
+	low = wt_time_split(text, time);
+	high_size = text->high_size;
+	low_size = text->low_size;
+	memcpy(at, text->high, sizeof(text->high));
+	return wt_put_digits(at + high_size, low, low_size);
 }
 
 #endif

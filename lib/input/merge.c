@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: MIT
-/*
- * Merges the streams by time, and by their order where times are equal.
- *
- * A tournament tree holds each stream's next time in a leaf, and in each node
- * the earlier of its two children. Replaying one leaf reads only addresses that
- * are known beforehand, and needs no branch.
- */
+/* Merges the streams by time, and by their order where times are equal. */
 #include "input/reading.h"
+#include "input/tournament.h"
 #include "util/error.h"
 
 /* Times within this bound can be added to and subtracted from each other. */
@@ -18,58 +13,62 @@ struct feed {
 	const struct wt_record *plain_end; /* those before it need nothing but consume() */
 	const struct wt_record *end;
 	struct wt_stream *stream;
+	const void *state; /* what consume() will want from memory */
 	int (*consume)(struct wt_stream *stream, const struct wt_record *records, size_t count);
 	ptrdiff_t (*consume_ahead)(struct wt_stream *stream, const struct wt_record *records,
 				   size_t count);
-	int64_t last_time;
+	int64_t last_time; /* of the batch; before the first, the start; after the last, FINISHED */
 	bool is_independent, is_in_break;
-};
-
-struct node {
-	int64_t time;
-	size_t feed;
 };
 
 struct merge {
 	struct wavetap_input *input;
 	struct wt_consumer *consumer;
 	struct feed *feeds;
-	struct node *tree; /* its root is at 1 */
-	size_t leaves;
+	struct wt_tournament tournament;
 	int64_t alarm;
 	bool has_origin;
 };
 
-static WT_INLINE void replay(struct node *tree, size_t leaves, size_t feed, int64_t time)
-{
-	size_t at = leaves + feed;
-
-	tree[at].time = time;
-	while (at > 1) {
-		const struct node rival = tree[at ^ 1];
-		/* The left child, whose index is even, wins a tie. */
-		size_t loses = -(size_t)(rival.time - (int64_t)(at & 1) < time);
-
-		feed ^= (feed ^ rival.feed) & loses;
-		time = MIN(time, rival.time);
-		at /= 2;
-		tree[at] = (struct node){ time, feed };
-	}
-}
-
 static void set_time(struct merge *merge, const struct feed *feed, int64_t time)
 {
-	replay(merge->tree, merge->leaves, feed - merge->feeds, time);
+	wt_tournament_set(&merge->tournament, feed - merge->feeds, time);
 }
 
-/* The earliest time of any other stream. */
-static int64_t runner_up(const struct merge *merge, const struct feed *feed)
+static int64_t time_of(const struct feed *feed)
 {
-	int64_t time = FINISHED;
+	return feed->next ? feed->next->time : feed->last_time;
+}
 
-	for (size_t at = merge->leaves + (feed - merge->feeds); at > 1; at /= 2)
-		time = MIN(time, merge->tree[at ^ 1].time);
-	return time;
+/* Makes the earliest stream's time the base. False if all have finished. */
+static bool rebase(struct merge *merge)
+{
+	const struct feed *end = merge->feeds + merge->input->streams.count;
+	int64_t base = FINISHED;
+
+	for (const struct feed *feed = merge->feeds; feed < end; feed++)
+		base = MIN(base, time_of(feed));
+	if (base == FINISHED)
+		return false;
+	merge->tournament.base = base;
+	memset(merge->tournament.tree, 0xff, sizeof(uint64_t) * 2 << merge->tournament.bits);
+	for (const struct feed *feed = merge->feeds; feed < end; feed++)
+		if (time_of(feed) != FINISHED)
+			set_time(merge, feed, time_of(feed));
+	return true;
+}
+
+static uint64_t alarm_key(const struct merge *merge)
+{
+	return wt_tournament_key(&merge->tournament, merge->alarm, 0);
+}
+
+static bool is_all_due(const struct merge *merge, const struct feed *feed)
+{
+	size_t index = feed - merge->feeds;
+
+	return wt_tournament_key(&merge->tournament, feed->last_time, index) <
+	       MIN(alarm_key(merge), wt_tournament_rival(&merge->tournament, index));
 }
 
 static bool is_decoded(const struct wt_stream *stream)
@@ -100,6 +99,7 @@ static int end_break(struct merge *merge, struct feed *feed, int64_t time)
 static int finish(struct merge *merge, struct feed *feed, int64_t time)
 {
 	feed->next = feed->plain_end = feed->end = NULL;
+	feed->last_time = FINISHED;
 	set_time(merge, feed, FINISHED);
 	return end_break(merge, feed, time) ?: send_event(merge, feed, WT_BATCH_END, time);
 }
@@ -183,7 +183,7 @@ static int take_records(struct merge *merge, struct feed *feed)
 		feed->next = feed->end;
 		return 0;
 	}
-	if (feed->is_independent || feed->last_time < MIN(merge->alarm, runner_up(merge, feed)))
+	if (feed->is_independent || is_all_due(merge, feed))
 		count = feed->end - records;
 	else if (!feed->consume_ahead)
 		feed->plain_end = feed->end - 1;
@@ -232,28 +232,48 @@ static int step(struct merge *merge, struct feed *feed)
 	return err ?: advance(merge, feed);
 }
 
-static int run(struct merge *merge)
+/* Takes the plain records that are due, which is nearly all of them. */
+static int take_plain(struct merge *merge)
 {
-	struct node *const tree = merge->tree;
+	const struct wt_tournament tournament = merge->tournament;
+	const uint64_t limit = alarm_key(merge);
 	struct feed *const feeds = merge->feeds;
-	const size_t leaves = merge->leaves;
 	int err = 0;
 
-	while (!err) {
-		const struct node first = tree[1];
-		struct feed *feed = &feeds[first.feed];
+	for (uint64_t key = tournament.tree[1]; !err && key < limit;) {
+		size_t index = wt_tournament_index(&tournament, key);
+		struct feed *feed = &feeds[index];
 		const struct wt_record *record = feed->next;
+		const struct feed *following;
 
-		if (likely(record < feed->plain_end && first.time < merge->alarm)) {
-			/* First, so that it overlaps with the decoder's mispredicted branches. */
-			replay(tree, leaves, first.feed, record[1].time);
-			feed->next = record + 1;
-			err = feed->consume(feed->stream, record, 1);
-		} else if (first.time == FINISHED) {
+		if (record >= feed->plain_end)
 			break;
-		} else {
-			err = step(merge, feed);
-		}
+		/* This comes first, to overlap with the decoder's misses and mispredictions. */
+		key = wt_tournament_set(&tournament, index, record[1].time);
+		feed->next = record + 1;
+		following = &feeds[wt_tournament_index(&tournament, key)];
+		__builtin_prefetch((const char *)record + 3 * sizeof(*record));
+		__builtin_prefetch(following->next);
+		__builtin_prefetch(following->state);
+		err = feed->consume(feed->stream, record, 1);
+	}
+	return err;
+}
+
+static int run(struct merge *merge)
+{
+	const struct wt_tournament *tournament = &merge->tournament;
+	int err = 0;
+
+	for (bool has_more = rebase(merge); has_more && !err;) {
+		uint64_t key;
+
+		err = take_plain(merge);
+		key = tournament->tree[1];
+		if (wt_tournament_is_far(tournament, key))
+			has_more = rebase(merge);
+		else if (!err)
+			err = step(merge, &merge->feeds[wt_tournament_index(tournament, key)]);
 	}
 	return MIN(err, 0);
 }
@@ -265,28 +285,26 @@ static void add_feed(struct merge *merge, size_t index)
 	struct feed *feed = &merge->feeds[index];
 
 	feed->stream = stream;
+	feed->state = merge->consumer->records ? stream->output : stream->state;
 	feed->consume = merge->consumer->records ?: format->decode;
 	feed->last_time = MAX(MIN(stream->start, TIME_LIMIT), -TIME_LIMIT);
 	if (merge->consumer->takes_any_order) {
 		feed->is_independent = format->is_independent && format->is_independent(stream);
 		feed->consume_ahead = feed->is_independent ? NULL : format->decode_ahead;
 	}
-	set_time(merge, feed, feed->last_time);
 }
 
 int wt_input_merge(struct wavetap_input *input, struct wt_consumer *consumer)
 {
-	struct merge merge = { input, consumer, .leaves = 1, .alarm = INT64_MIN };
+	/* With two bits or more, FINISHED is far from every base. */
+	struct merge merge = { input, consumer, .tournament.bits = 2, .alarm = INT64_MIN };
 	int err;
 
-	while (merge.leaves < input->streams.count)
-		merge.leaves *= 2;
-	merge.feeds = calloc(merge.leaves, sizeof(*merge.feeds));
-	merge.tree = calloc(2 * merge.leaves, sizeof(*merge.tree));
-	if (merge.feeds && merge.tree) {
-		for (size_t i = 1; i < 2 * merge.leaves; i++)
-			merge.tree[i] =
-				(struct node){ FINISHED, i < merge.leaves ? 0 : i - merge.leaves };
+	while ((size_t)1 << merge.tournament.bits < input->streams.count)
+		merge.tournament.bits++;
+	merge.feeds = calloc((size_t)1 << merge.tournament.bits, sizeof(*merge.feeds));
+	merge.tournament.tree = calloc((size_t)2 << merge.tournament.bits, sizeof(uint64_t));
+	if (merge.feeds && merge.tournament.tree) {
 		for (size_t i = 0; i < input->streams.count; i++)
 			add_feed(&merge, i);
 		err = run(&merge);
@@ -294,6 +312,6 @@ int wt_input_merge(struct wavetap_input *input, struct wt_consumer *consumer)
 		err = wt_no_memory();
 	}
 	free(merge.feeds);
-	free(merge.tree);
+	free(merge.tournament.tree);
 	return err;
 }

@@ -40,15 +40,18 @@ static WT_INLINE void wt_view_set(struct wt_output *sink, struct wt_view *view, 
 	if (view->value == value)
 		return;
 	view->value = value;
-	sink->show(sink, view, time);
+	sink->show(sink, view, NULL, time);
 }
 
+/* A lane that has a mirror is of a running thread, and so is shown, and both have one value. */
 static WT_INLINE void wt_lane_show(struct wt_lane *lane, int64_t time, int64_t value)
 {
-	if (lane->is_shown)
-		wt_view_set(lane->sink, &lane->view, time, value);
+	if (!lane->is_shown || lane->view.value == value)
+		return;
+	lane->view.value = value;
 	if (lane->mirror)
-		wt_view_set(lane->sink, &lane->mirror->view, time, value);
+		lane->mirror->view.value = value;
+	lane->sink->show(lane->sink, &lane->view, lane->mirror ? &lane->mirror->view : NULL, time);
 }
 
 #endif

@@ -102,8 +102,8 @@ struct wt_slots;
 
 /* Intervals that overlap get a lane each, called a slot. Slot 0 is the track's lane itself. */
 struct wt_lane {
-	/* The stack's base has no state, and its inner_ns is the time that the lane was in use. */
-	struct wt_interval *top, *limit, *base;
+	/* What every push and pop needs comes first, and fills one cache line. */
+	struct wt_interval *top, *limit;
 	struct wt_output *sink;
 	union {
 		void *output;
@@ -113,6 +113,8 @@ struct wt_lane {
 	bool is_shown;
 	struct wt_view view;
 
+	/* The stack's base has no state, and its inner_ns is the time that the lane was in use. */
+	struct wt_interval *base;
 	struct wt_lane *home;
 	struct wt_slots *slots;
 	size_t capacity;
@@ -126,7 +128,9 @@ struct wt_timeline {
 	WT_ARRAY(struct wt_track *) rows;
 	WT_ARRAY(struct wt_layer *) layers;
 	WT_ARRAY(struct wt_lane *) lanes;
-	WT_ARRAY(void *) blocks;
+	WT_ARRAY(char *) blocks;
+	char *block; /* from which small objects are being cut */
+	size_t block_used;
 	struct wt_map objects;
 	struct wt_buffer key;
 	struct wt_layer *own[WT_OWN_LAYERS];

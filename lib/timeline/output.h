@@ -19,8 +19,9 @@ struct wt_output {
 			const struct wt_interval *instant, const struct wt_details *details);
 	void (*count)(struct wt_output *output, struct wt_lane *lane, int64_t time, int64_t value);
 
-	/* The view's value has changed. */
-	void (*show)(struct wt_output *output, struct wt_view *view, int64_t time);
+	/* The view's value has changed, and so has that of @mirror, unless that is NULL. */
+	void (*show)(struct wt_output *output, struct wt_view *view, struct wt_view *mirror,
+		     int64_t time);
 
 	void (*arrow_start)(struct wt_output *output, const struct wt_arrow *arrow);
 	void (*arrow_end)(struct wt_output *output, const struct wt_arrow *arrow,

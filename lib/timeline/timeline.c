@@ -3,6 +3,14 @@
 #include "timeline/engine.h"
 #include "util/error.h"
 
+#define CACHE_LINE 64
+#define BLOCK_SIZE (64 << 10)
+#ifdef __SANITIZE_ADDRESS__
+#define SMALL_OBJECT_MAX 0 /* so that each object is guarded */
+#else
+#define SMALL_OBJECT_MAX (BLOCK_SIZE / 16)
+#endif
+
 static struct wt_output mute;
 
 static const struct wt_layer_desc own_layers[WT_OWN_LAYERS] = {
@@ -20,14 +28,29 @@ void *wt_timeline_no_memory(struct wt_timeline *timeline)
 	return NULL;
 }
 
-void *wt_timeline_alloc(struct wt_timeline *timeline, size_t size)
+static void *add_block(struct wt_timeline *timeline, size_t size)
 {
-	void *block = calloc(1, size);
+	void *block = NULL;
 
-	if (block && !wt_array_add(&timeline->blocks, block))
-		return block;
+	if (!posix_memalign(&block, CACHE_LINE, size) && !wt_array_add(&timeline->blocks, block))
+		return memset(block, 0, size);
 	free(block);
 	return wt_timeline_no_memory(timeline);
+}
+
+/* With hundreds of tracks, the speed of a merged reading is that of its cache misses. */
+void *wt_timeline_alloc(struct wt_timeline *timeline, size_t size)
+{
+	size_t at = roundup(timeline->block_used, size < CACHE_LINE ? 16 : CACHE_LINE);
+
+	if (size > SMALL_OBJECT_MAX)
+		return add_block(timeline, size);
+	if (!timeline->block || at + size > BLOCK_SIZE) {
+		timeline->block = add_block(timeline, BLOCK_SIZE);
+		at = 0;
+	}
+	timeline->block_used = at + size;
+	return timeline->block ? timeline->block + at : NULL;
 }
 
 int wt_timeline_new(struct wt_timeline **result)

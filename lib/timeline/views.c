@@ -21,14 +21,14 @@ void wt_lane_refresh(struct wt_lane *lane, int64_t time)
 	if (!lane->sink->show)
 		return;
 	lane->is_shown = is_visible(lane);
-	if (!lane->is_shown)
-		wt_view_set(lane->sink, &lane->view, time, 0);
+	wt_view_set(lane->sink, &lane->view, time, lane->is_shown ? lane->top->value : 0);
 	if (!lane->mirror && track->cpu && track->cpu->current == track &&
 	    !(layer->desc.flags & WT_LAYER_NO_CPU_VIEW))
 		lane->mirror = wt_cpu_mirror(track->cpu, layer);
-	if (lane->mirror)
+	if (lane->mirror) {
 		lane->mirror->source = lane;
-	wt_lane_show(lane, time, lane->top->value);
+		wt_view_set(lane->sink, &lane->mirror->view, time, lane->top->value);
+	}
 }
 
 static void refresh_thread(struct wt_track *thread, int64_t time)

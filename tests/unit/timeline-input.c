@@ -69,6 +69,19 @@ static void merges_by_time_and_then_by_stream(void **state)
 	check_merge(&seed, 515);
 }
 
+static void merges_times_that_are_years_apart(void **state)
+{
+	expect_dump(SCRIPT("-4000000000000000000 mark a; 4000000000000000002 mark d",
+			   "4000000000000000001 mark c", "", "0 mark b",
+			   "4000000000000000002 mark e"),
+		    0,
+		    "   0.000000000  rank 0/11  steps  mark argument=\"a\"\n"
+		    "4000000000.000000000  rank 3/14  steps  mark argument=\"b\"\n"
+		    "8000000000.000000001  rank 1/12  steps  mark argument=\"c\"\n"
+		    "8000000000.000000002  rank 0/11  steps  mark argument=\"d\"\n"
+		    "8000000000.000000002  rank 4/15  steps  mark argument=\"e\"\n");
+}
+
 static void starts_streams_only_when_they_are_due(void **state)
 {
 	struct script *script = SCRIPT("30 mark c; 35 mark c", "1 mark a; 5 mark a", "10 mark b");
@@ -111,6 +124,22 @@ static void dumps_text_as_text(void **state)
 		    "\"name\": \"mark\", \"fields\": "
 		    "{\"argument\": \"a\\\"\\\\\\u000a\\u001b\\u009b\\ufffd\xc3\xa9\"}}\n"
 		    "], \"lost\": 0, \"damaged\": false}\n");
+}
+
+static void quotes_a_special_byte_at_any_place(void **state)
+{
+	char text[100], quoted[sizeof(text) * WT_QUOTED_GROWTH];
+
+	for (size_t size = 1; size < sizeof(text); size++) {
+		for (size_t at = 0; at <= size; at++) {
+			for (size_t i = 0; i < size; i++)
+				text[i] = (char)('a' + i % 26);
+			text[at] = "\"\\\n\t"[size % 4];
+			assert_int_equal(wt_put_quoted(quoted, text, size, false) - quoted,
+					 size + (at < size));
+			assert_memory_equal(quoted, text, at);
+		}
+	}
 }
 
 static void keeps_a_bounded_list_of_problems(void **state)
@@ -190,10 +219,12 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(merges_by_time_and_then_by_stream),
+		cmocka_unit_test(merges_times_that_are_years_apart),
 		cmocka_unit_test(starts_streams_only_when_they_are_due),
 		cmocka_unit_test(reads_independent_streams_one_by_one),
 		cmocka_unit_test(dumps_gaps_but_no_context),
 		cmocka_unit_test(dumps_text_as_text),
+		cmocka_unit_test(quotes_a_special_byte_at_any_place),
 		cmocka_unit_test(keeps_a_bounded_list_of_problems),
 		cmocka_unit_test(gives_up_a_stream_whose_time_is_absurd),
 		cmocka_unit_test(fails_if_nothing_is_usable),
