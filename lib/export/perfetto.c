@@ -54,6 +54,9 @@ enum { UNIX_CLOCK = 1, MONOTONIC_CLOCK = 3, DELTA_CLOCK = 64 };
 /* Above any real pid: for CPUs, devices, and a process whose pid another host has taken. */
 #define FIRST_FREE_PID 1000000000
 
+/* Its reader loses slices past depth 255, so a stack goes on in a new track after this many. */
+#define TRACK_DEPTH 250
+
 struct flow {
 	unsigned int field;
 	uint64_t id;
@@ -66,7 +69,7 @@ struct perfetto {
 	int64_t floor; /* becomes 0, as Perfetto has no negative times */
 	unsigned int clock;
 	uint64_t last_uuid;
-	struct wt_map pids;
+	struct wt_map pids, deep_tracks;
 	WT_ARRAY(struct flow) flows; /* for the next event */
 };
 
@@ -185,7 +188,7 @@ static uint64_t describe_thread(struct perfetto *perfetto, struct wt_track *trac
 	return track->output_id;
 }
 
-static WT_COLD void describe_lane(struct perfetto *perfetto, struct wt_lane *lane)
+static WT_COLD uint64_t describe_lane(struct perfetto *perfetto, struct wt_lane *lane)
 {
 	struct wt_track *track = lane->view.track;
 	const struct wt_layer *layer = lane->view.layer;
@@ -202,7 +205,30 @@ static WT_COLD void describe_lane(struct perfetto *perfetto, struct wt_lane *lan
 	else
 		descriptor.name = wt_timeline_text(layer->timeline, "%s: %s", wt_track_name(track),
 						   layer->text);
-	lane->output_id = describe(perfetto, &descriptor);
+	return describe(perfetto, &descriptor);
+}
+
+static WT_COLD uint64_t *deep_uuid(struct perfetto *perfetto, struct wt_lane *lane, size_t depth)
+{
+	const uintptr_t key[] = { (uintptr_t)lane, (depth - 1) / TRACK_DEPTH };
+	uint64_t *uuid = wt_map_get(&perfetto->deep_tracks, key, sizeof(key));
+
+	if (uuid)
+		return uuid;
+	uuid = wt_timeline_alloc(perfetto->export.timeline, sizeof(*uuid));
+	if (uuid && !wt_map_put(&perfetto->deep_tracks, key, sizeof(key), uuid))
+		return uuid;
+	perfetto->export.output.error = -ENOMEM;
+	return &lane->output_id;
+}
+
+/* Where the lane's next event of this type finds its track's uuid, or 0 if that is to be made. */
+static WT_INLINE uint64_t *uuid_of(struct perfetto *perfetto, struct wt_lane *lane,
+				   enum event_type type)
+{
+	size_t depth = lane->top - lane->base + (type == TYPE_INSTANT);
+
+	return likely(depth <= TRACK_DEPTH) ? &lane->output_id : deep_uuid(perfetto, lane, depth);
 }
 
 static WT_COLD void intern(struct perfetto *perfetto, struct wt_state *state)
@@ -286,17 +312,18 @@ static WT_INLINE char *open_event(struct perfetto *perfetto, struct event *event
 				  struct wt_lane *lane, enum event_type type, size_t room,
 				  const struct wt_details *details)
 {
+	uint64_t *uuid = uuid_of(perfetto, lane, type);
 	char *at;
 
-	if (unlikely(!lane->output_id))
-		describe_lane(perfetto, lane);
+	if (unlikely(!*uuid))
+		*uuid = describe_lane(perfetto, lane);
 	if (details)
 		room += room_for_details(details);
 	event->packet = open_packet(perfetto, room + perfetto->flows.count * PB_FIELD_ROOM);
 	if (unlikely(!event->packet))
 		return NULL;
 	event->body = pb_open(event->packet, PACKET_TRACK_EVENT);
-	at = pb_number(pb_number(event->body, EVENT_TYPE, type), EVENT_TRACK, lane->output_id);
+	at = pb_number(pb_number(event->body, EVENT_TYPE, type), EVENT_TRACK, *uuid);
 	if (unlikely(perfetto->flows.count))
 		at = put_flows(perfetto, at);
 	return details ? put_details(at, details) : at;
@@ -374,7 +401,7 @@ static void perfetto_end(struct wt_output *output, struct wt_lane *lane, int64_t
 
 	/* The slice stays open. What follows needs a new track, or it would lie inside it. */
 	if (unlikely(ending == WT_UNFINISHED)) {
-		lane->output_id = 0;
+		*uuid_of(perfetto, lane, TYPE_END) = 0;
 		perfetto->flows.count = 0;
 		return;
 	}
@@ -434,6 +461,7 @@ static void perfetto_release(struct wt_export *export)
 	struct perfetto *perfetto = perfetto_of(&export->output);
 
 	wt_map_clear(&perfetto->pids, NULL);
+	wt_map_clear(&perfetto->deep_tracks, NULL);
 	wt_array_free(&perfetto->flows);
 }
 

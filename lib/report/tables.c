@@ -397,7 +397,7 @@ int wt_report_add_tables(struct wt_report *report, struct json_object *object)
 		{ { "imbalance", 5, is_uneven, by_excess, fill_imbalance },
 		  POINTERS(tally->states) },
 		{ { "tracks", 8, is_shown_track, by_busy, fill_track }, POINTERS(tally->tracks) },
-		{ { "time_on_cpus", 5, is_thread, by_total, fill_thread },
+		{ { "running_threads", 5, is_thread, by_total, fill_thread },
 		  POINTERS(tally->states) },
 		{ { "counters", 8, NULL, by_counter, fill_counter }, POINTERS(tally->counters) },
 		{ { "longest", WT_LONGEST_MAX, has_lane, NULL, fill_instance },

@@ -224,12 +224,26 @@ static char *random_steps(uint64_t *seed)
 	return text;
 }
 
+static char *deep_steps(void)
+{
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	for (int i = 0; i < 1000; i++)
+		fprintf(out, "%d %s deep; %d mark m;", 20000 + i, i < 600 ? "push" : "pop",
+			20000 + i);
+	fclose(out);
+	return text;
+}
+
 static void perfetto_reads_back_the_same(void **state)
 {
 	uint64_t seed = 11;
-	char *streams[] = { random_steps(&seed), random_steps(&seed), random_steps(&seed) };
+	char *streams[] = { random_steps(&seed), random_steps(&seed), random_steps(&seed),
+			    deep_steps() };
 	struct script script = {
-		STREAMS(streams[0], streams[1], streams[2],
+		STREAMS(streams[0], streams[1], streams[2], streams[3],
 			"20000 count -5; 20001 send 1; 20001 push from \"me\"; 20002 enter 70000",
 			"20003 push to; 20009 receive 1; 20009 pop to"),
 		.host_each = true,
@@ -253,7 +267,7 @@ static void perfetto_reads_back_the_same(void **state)
 	if (status == 77)
 		skip();
 	assert_int_equal(status, 0);
-	expect_file("answer", false, "from \"me\" > to, from \"me\", -5, 5\n");
+	expect_file("answer", false, "from \"me\" > to, from \"me\", -5, 6\n");
 }
 
 int main(void)
