@@ -1,0 +1,10 @@
+// SPDX-License-Identifier: MIT
+/* A user provider against the contract that all providers keep. */
+#include "support/rig.h"
+
+int main(void)
+{
+	kernel_rig.unplug();
+	assert_ok(wavetap_load_modules());
+	return run_contract(&served_rig) + run_feed_contract(&served_rig);
+}
