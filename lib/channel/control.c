@@ -150,12 +150,18 @@ static int publish(struct wavetap_feed *feed, const struct wt_buffer *records, u
 
 static int end(struct wavetap_feed *feed)
 {
-	return wt_fail(-EOPNOTSUPP, "the module cannot end one channel of a device");
+	struct wavetap_publish run = { .channel = feed->index, .flags = WAVETAP_PUBLISH_END };
+
+	return tell_module(feed, WAVETAP_IOC_PUBLISH, &run);
 }
 
 static int room(struct wavetap_feed *feed, uint64_t *bytes)
 {
-	return wt_fail(-EOPNOTSUPP, "the module does not tell how full its rings are");
+	struct wavetap_room request = { .channel = feed->index };
+	int err = tell_module(feed, WAVETAP_IOC_ROOM, &request);
+
+	*bytes = request.bytes;
+	return err;
 }
 
 const struct wt_transport wt_control_transport = {
