@@ -221,38 +221,11 @@ static int add_stream(struct wt_stream *stream)
 	return wt_ovni_turn_on(decoder, WT_OVNI_CORE) ?: wt_ovni_add_lanes(thread);
 }
 
-static void note_if_silent(const struct wt_ovni_process *process, const char *client)
-{
-	const struct wt_ovni_decoder *decoder = process->decoder;
-	const char *name = basename(client);
-
-	for (enum wt_ovni_model_id id = 0; id < WT_OVNI_MODELS; id++) {
-		const struct wt_ovni_model *model = &wt_ovni_models[id];
-
-		if (!model->library || strncmp(name, model->library, strlen(model->library)) != 0)
-			continue;
-		if (!(decoder->models & 1u << id))
-			wt_input_note(
-				decoder->input,
-				"%s links libovni but stayed silent: its own instrumentation switch is off; set %s",
-				name, model->turn_on);
-		return;
-	}
-	if (!process->has_streams)
-		wt_input_note(
-			decoder->input,
-			"%s links libovni but stayed silent: its own instrumentation switch is off",
-			name);
-}
-
 static int finish(void *context, int64_t time)
 {
 	struct wt_ovni_decoder *decoder = context;
-	const struct wt_ovni_process *process;
 
-	for (size_t cursor = 0; (process = wt_map_next(&decoder->processes, &cursor));)
-		wt_array_for_each(client, &process->clients)
-			note_if_silent(process, *client);
+	wt_ovni_note_silent(decoder);
 	if (decoder->skipped)
 		wt_input_note(decoder->input,
 			      "skipped %" PRIu64 " events of unknown categories in a trace of 2021",
@@ -292,9 +265,6 @@ static void free_process(void *value)
 
 	for (enum wt_ovni_model_id id = 0; id < WT_OVNI_MODELS; id++)
 		wt_ovni_free_tasks(process->tasks[id]);
-	wt_array_for_each(client, &process->clients)
-		free(*client);
-	wt_array_free(&process->clients);
 	wt_map_clear(&process->threads, free_thread);
 	wt_map_clear(&process->threads_by_tid, NULL);
 	free(process->origin);
@@ -320,6 +290,7 @@ static void close_decoder(void *context)
 		free(decoder->marks[i].title);
 	wt_map_clear(&decoder->processes, free_process);
 	wt_map_clear(&decoder->looms, free_loom);
+	wt_map_clear(&decoder->clients, wt_ovni_free_client);
 	wt_array_free(&decoder->threads);
 	wt_array_free(&decoder->counters);
 	json_object_put(decoder->attributes);

@@ -86,7 +86,6 @@ struct wt_ovni_process {
 	char *origin; /* of the latest metadata */
 	int32_t pid, app, rank;
 	bool has_streams, has_gap;
-	WT_ARRAY(char *) clients;
 	struct wt_map threads,
 		threads_by_tid; /* the first is by their streams' tid, and owns them */
 	struct wt_ovni_tasks *tasks[WT_OVNI_MODELS];
@@ -134,7 +133,7 @@ struct wt_ovni_decoder {
 	struct wt_ovni_mark marks[WT_OVNI_MARK_TYPES];
 	WT_ARRAY(struct wt_layer *) counters;
 
-	struct wt_map looms, processes;
+	struct wt_map looms, processes, clients;
 	WT_ARRAY(struct wt_ovni_thread *) threads; /* those that have a stream */
 	int64_t cpu_rows;
 
@@ -228,6 +227,13 @@ int wt_ovni_define_counter(struct wt_ovni_decoder *decoder, size_t index, const 
 wt_ovni_handler wt_ovni_create_type, wt_ovni_create_task, wt_ovni_share_work;
 wt_ovni_handler wt_ovni_execute_task, wt_ovni_end_task, wt_ovni_pause_task, wt_ovni_resume_task;
 void wt_ovni_free_tasks(struct wt_ovni_tasks *tasks);
+
+/* silence.c */
+
+int wt_ovni_add_client(struct wt_ovni_process *process, const char *path);
+/* Says which of the programs and libraries that link libovni have emitted nothing. */
+void wt_ovni_note_silent(const struct wt_ovni_decoder *decoder);
+void wt_ovni_free_client(void *value);
 
 /* hash.c: the number that stands for a task type's label in Paraver. */
 uint32_t wt_ovni_label_hash(const char *label);

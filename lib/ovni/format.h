@@ -9,6 +9,8 @@
 #ifndef WT_OVNI_FORMAT_H
 #define WT_OVNI_FORMAT_H
 
+#include <stdlib.h>
+
 #include <wavetap/uapi.h>
 
 #include "util/util.h"
@@ -83,6 +85,20 @@ static inline size_t wt_ovni_payload_size(uint8_t flags)
 static inline bool wt_ovni_is_region_marker(uint32_t code)
 {
 	return (code & 0xffff) == WT_OVNI_CODE('O', 'U', 0);
+}
+
+/* Reads @count numbers joined by dots, such as a version. Anything may follow the third. */
+static inline bool wt_ovni_parse_numbers(const char *text, int64_t *numbers, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		char *end;
+
+		numbers[i] = strtoll(text, &end, 10);
+		if (end == text || (i < 2 && *end != (i + 1 < count ? '.' : '\0')))
+			return false;
+		text = end + 1;
+	}
+	return true;
 }
 
 #endif

@@ -18,20 +18,6 @@ static struct json_object *member(const struct json_object *object, const char *
 	return json_object_object_get(object, key);
 }
 
-/* Reads @count numbers joined by dots, such as a version. Anything may follow the third. */
-static bool parse_numbers(const char *text, int64_t *numbers, size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		char *end;
-
-		numbers[i] = strtoll(text, &end, 10);
-		if (end == text || (i < 2 && *end != (i + 1 < count ? '.' : '\0')))
-			return false;
-		text = end + 1;
-	}
-	return true;
-}
-
 int wt_ovni_add_channel(struct wt_channel *channel)
 {
 	struct wt_ovni_decoder *decoder = channel->decoder;
@@ -170,7 +156,7 @@ static int merge_requirements(struct wt_ovni_process *process, const struct json
 		if (!text)
 			continue;
 		if (process->layout >= WT_OVNI_LAYOUT_3 &&
-		    (!parse_numbers(text, version, 3) || version[0] != model->major ||
+		    (!wt_ovni_parse_numbers(text, version, 3) || version[0] != model->major ||
 		     version[1] > model->minor))
 			wt_ovni_complain_of(
 				process,
@@ -192,7 +178,7 @@ static int merge_labels(struct wt_ovni_process *process, int32_t type, struct js
 		const struct wt_state *state;
 		int64_t number;
 
-		if (!label || !parse_numbers(key, &number, 1)) {
+		if (!label || !wt_ovni_parse_numbers(key, &number, 1)) {
 			wt_ovni_complain_of(process, "mark type %d: bad label \"%s\"", type, key);
 			continue;
 		}
@@ -238,7 +224,7 @@ static int merge_marks(struct wt_ovni_process *process, struct json_object *mark
 	json_object_object_foreach(marks, key, entry) {
 		int64_t type;
 
-		if (!parse_numbers(key, &type, 1) || type < 0 || type >= WT_OVNI_MARK_TYPES)
+		if (!wt_ovni_parse_numbers(key, &type, 1) || type < 0 || type >= WT_OVNI_MARK_TYPES)
 			wt_ovni_complain_of(process, "mark type %s is not from 0 to %d", key,
 					    WT_OVNI_MARK_TYPES - 1);
 		else
@@ -257,7 +243,7 @@ static int merge_counters(struct wt_ovni_process *process, struct json_object *c
 		const char *name = wt_json_text(entry, "name");
 		int64_t index;
 
-		if (!parse_numbers(key, &index, 1) || index < 0 || index >= COUNTERS_MAX)
+		if (!wt_ovni_parse_numbers(key, &index, 1) || index < 0 || index >= COUNTERS_MAX)
 			wt_ovni_complain_of(process, "counter %s is not from 0 to %d", key,
 					    COUNTERS_MAX - 1);
 		else if (name)
@@ -386,8 +372,8 @@ static int define_text(struct wt_ovni_process *process, uint32_t type, char *tex
 	}
 	if (type == WT_OVNI_DEFINE_MISUSE)
 		wt_ovni_complain_of(process, "misuse of libovni: %s", text);
-	else if (!(err = wt_array_add(&process->clients, text)))
-		return 0;
+	else
+		err = wt_ovni_add_client(process, text);
 	free(text);
 	return err;
 }
