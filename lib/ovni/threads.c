@@ -269,12 +269,35 @@ void wt_ovni_gap(struct wt_stream *stream, int64_t time, const struct wt_break *
 		forget(stream->state, time, WT_END_LOST);
 }
 
+static void end_lane(struct wt_lane *lane, int64_t time, bool is_stack)
+{
+	if (lane)
+		wt_cut(lane, time, is_stack ? WT_UNFINISHED : WT_ENDED);
+}
+
+/* A dead thread keeps its states while it might start again. What shows even so is left on. */
+static void bury(struct wt_ovni_thread *thread, int64_t time)
+{
+	for (enum wt_ovni_layer_id id = 0; id < WT_OVNI_LAYERS; id++) {
+		const struct wt_layer_desc *desc = &wt_ovni_layers[id].desc;
+
+		if (desc->visibility != WT_SHOW_ALWAYS)
+			end_lane(thread->lanes[id], time, desc->kind == WT_LAYER_STACK);
+	}
+	for (size_t type = 0; type < thread->marks.count; type++)
+		end_lane(thread->marks.items[type], time, thread->decoder->marks[type].is_stack);
+}
+
 void wt_ovni_end_stream(struct wt_stream *stream, int64_t time)
 {
 	struct wt_ovni_thread *thread = stream->state;
 
-	if (--thread->open_streams || thread->state == WT_OVNI_DEAD)
+	if (--thread->open_streams)
 		return;
+	if (thread->state == WT_OVNI_DEAD) {
+		bury(thread, time);
+		return;
+	}
 	thread->stream = stream;
 	if (!state_is_lost(thread))
 		wt_ovni_complain(

@@ -85,6 +85,7 @@ static void play(void)
 	ovni_thread_init(200);
 	ovni_thread_require("tampi", "1.0.0");
 	ovni_thread_require("nosv", "2.7.0");
+	ovni_thread_require("nanos6", "1.1.0");
 	ovni_thread_require("kernel", "1.0.0");
 	ovni_mark_type(7, WT_OVNI_MARK_STACK, "Phase");
 	ovni_mark_label(7, 1, "solve");
