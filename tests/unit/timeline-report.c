@@ -93,7 +93,7 @@ static void sums_counters_numbers_and_cpus(void **state)
 		"/counters/0/max", "10", "/counters/0/last", "0",
 		"/states/0/name", "id", "/states/0/count", "2", "/states/1", "(missing)",
 		"/longest/0/value", "77",
-		"/running_threads/0/thread", "rank 0/11", "/time_on_cpus/0/total_ns", "9");
+		"/running_threads/0/thread", "rank 0/11", "/running_threads/0/total_ns", "9");
 }
 
 static void cuts_only_the_brief_form(void **state)
