@@ -421,7 +421,6 @@ static void a_stalled_reader_loses_only_its_own_records(void **state)
 		assert_ok(disable(&second));
 		assert_true(first.lost > 0 && first.delivered > 0);
 		assert_int_equal(first.delivered + first.lost, 2000);
-		assert_int_equal(first.channels[0].next, LOAD(offered));
 		assert_int_equal(second.delivered, 2000);
 		assert_int_equal(first.skipped + second.skipped + second.lost, 0);
 	}

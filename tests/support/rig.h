@@ -37,6 +37,7 @@ struct wavetap_feed *mock_feed(const char *channel);
 
 /* kernel-rig.c */
 extern const struct rig kernel_rig;
+void unload_mock_module(void);
 
 /* Its consumer counts what is out of place, and asserts nothing, so any thread may run it. */
 struct tally {

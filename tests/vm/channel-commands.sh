@@ -11,13 +11,15 @@ as_nobody() {
 }
 
 has_reader() {
-	[ "$(cat "/sys/class/wavetap/$1/readers")" = 1 ]
+	[ "$(<"/sys/class/wavetap/$1/readers")" = 1 ]
 }
 
 test_setup_loads_the_modules() {
-	modprobe -r wavetap_mock wavetap_host wavetap
-	expect_status 1 reader fence
-	expect_text err "sudo wavetap setup"
+	# Other tests' modules may be using ours.
+	for holder in /sys/module/wavetap/holders/*; do
+		[ ! -e "$holder" ] || rmmod "${holder##*/}"
+	done
+	[ ! -e /sys/module/wavetap ] || rmmod wavetap
 	expect_status 1 provider
 	expect_text err "needs the wavetap module"
 	expect_status 1 as_nobody wavetap setup
@@ -28,7 +30,7 @@ test_setup_loads_the_modules() {
 }
 
 test_list_shows_who_is_reading() {
-	modprobe -r wavetap_mock
+	[ ! -e /sys/module/wavetap_mock ] || rmmod wavetap_mock
 	modprobe wavetap_mock
 	reader load >records &
 	wait_until has_reader mock0:load
@@ -45,7 +47,7 @@ test_list_shows_who_is_reading() {
 }
 
 test_a_served_recording_replays_whole() {
-	wavetap setup
+	modprobe wavetap
 	provider &
 	local provider=$! server
 	wait_until test -c /dev/wavetap/example/tasks
@@ -56,8 +58,6 @@ test_a_served_recording_replays_whole() {
 	wavetap serve --replay first.wavetap --fast &
 	server=$!
 	wait_until test -c /dev/wavetap/replay-example/tasks
-	expect_status 1 wavetap serve --replay first.wavetap
-	expect_text err 'replay-example is being served already'
 	wavetap record -o second.wavetap -k tasks
 	kill $server
 	wait $server

@@ -220,10 +220,11 @@ int main(void)
 	};
 	int failures;
 
+	unload_mock_module();
 	rig = &kernel_rig;
-	rig->unplug();
 	failures = cmocka_run_group_tests(sharing, NULL, NULL);
 	failures += cmocka_run_group_tests(serving, NULL, NULL);
+	unload_mock_module();
 	rig = &served_rig;
 	return failures + cmocka_run_group_tests(sharing, NULL, NULL);
 }

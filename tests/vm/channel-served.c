@@ -4,7 +4,7 @@
 
 int main(void)
 {
-	kernel_rig.unplug();
+	unload_mock_module();
 	assert_ok(wavetap_load_modules());
 	return run_contract(&served_rig) + run_feed_contract(&served_rig);
 }
