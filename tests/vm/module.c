@@ -1,0 +1,491 @@
+// SPDX-License-Identifier: MIT
+/* wavetap.ko through its bare interface, with the mock as the provider. */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "kmod/mock.h"
+#include "ring/reader.h"
+#include "support/test.h"
+#include "util/clock.h"
+
+#define NODES	    "/dev/wavetap/"
+#define KNOBS	    "/sys/kernel/debug/wavetap_mock/mock0/"
+#define ATTRIBUTES  "/sys/class/wavetap/mock0:load/"
+#define PARAMETERS  "/sys/module/wavetap/parameters/"
+#define CGROUP	    "/sys/fs/cgroup/"
+#define CPUS	    2
+#define SMALL	    (16 << 10)
+#define PATIENCE_MS 60000
+
+struct client {
+	int fd;
+	struct wavetap_start start;
+	struct wt_ring_reader rings[CPUS];
+	uint64_t records, lost, next, skipped, contexts, last_size;
+};
+
+static void put(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY);
+
+	assert_int_equal(write(fd, text, strlen(text)), strlen(text));
+	close(fd);
+}
+
+static uint64_t get(const char *path)
+{
+	char text[32];
+
+	assert_int_equal(wt_read_short_file(path, text, sizeof(text)), 0);
+	return strtoull(text, NULL, 0);
+}
+
+static void wait_for(const char *path, uint64_t value)
+{
+	for (int i = 0; i < PATIENCE_MS && get(path) != value; i++)
+		usleep(1000);
+	assert_int_equal(get(path), value);
+}
+
+static int call(int fd, unsigned long command, void *argument)
+{
+	return ioctl(fd, command, argument) ? errno : 0;
+}
+
+static int events_of(int fd, int timeout_ms)
+{
+	struct pollfd entry = { .fd = fd, .events = POLLIN };
+
+	assert_true(poll(&entry, 1, timeout_ms) >= 0);
+	return entry.revents;
+}
+
+static void map_rings(struct client *client)
+{
+	size_t stride = client->start.ring_stride;
+
+	assert_in_range(client->start.ring_count, 1, CPUS);
+	for (uint32_t i = 0; i < client->start.ring_count; i++) {
+		struct wavetap_ring *ring =
+			mmap(NULL, stride, PROT_READ, MAP_SHARED, client->fd, i * stride);
+		void *page;
+
+		assert_true(ring != MAP_FAILED);
+		page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED, client->fd,
+			    i * stride + ring->reader_offset);
+		assert_true(page != MAP_FAILED);
+		assert_ok(wt_ring_reader_init(&client->rings[i], ring, stride, page));
+	}
+}
+
+static int try_start(struct client *client, const char *node, struct wavetap_start start)
+{
+	int err;
+
+	*client = (struct client){ .fd = open(node, O_RDWR | O_CLOEXEC), .start = start };
+	err = call(client->fd, WAVETAP_IOC_START, &client->start);
+	if (err)
+		close(client->fd);
+	else
+		map_rings(client);
+	return err;
+}
+
+#define TRY(client, node, ...) try_start(client, NODES node, (struct wavetap_start){ __VA_ARGS__ })
+#define START(...)	       assert_int_equal(TRY(__VA_ARGS__), 0)
+
+static void leave(struct client *client)
+{
+	for (uint32_t i = 0; i < client->start.ring_count; i++) {
+		munmap((void *)client->rings[i].ring, client->start.ring_stride);
+		munmap(client->rings[i].shared, 1);
+		wt_ring_reader_release(&client->rings[i]);
+	}
+	close(client->fd);
+}
+
+static int consume(void *context, uint64_t lost, const struct wavetap_record *record,
+		   const struct wavetap_record *end)
+{
+	struct client *client = context;
+
+	client->lost += lost;
+	client->next += lost;
+	for (; record < end;
+	     record = (void *)((char *)record + WAVETAP_RECORD_SPACE(record->size))) {
+		const struct mock_record *tick = (const void *)(record + 1);
+		size_t fill = record->size - sizeof(*tick);
+
+		for (size_t i = 0; i < (fill + 7) / 8 * 8; i++)
+			if (tick->fill[i] != (i < fill ? (uint8_t)(tick->sequence + i) : 0))
+				fail_msg("byte %zu of a record is wrong", i);
+		client->skipped += tick->sequence != client->next;
+		client->next = tick->sequence + 1;
+		client->contexts |= 1u << tick->context;
+		client->last_size = record->size;
+		client->records++;
+	}
+	return 0;
+}
+
+static uint64_t drain(struct client *client)
+{
+	for (uint32_t i = 0; i < client->start.ring_count; i++)
+		assert_ok(wt_ring_drain(&client->rings[i], consume, client));
+	return client->records;
+}
+
+static int load_mock(void **state)
+{
+	return system("rmmod wavetap_mock 2>/dev/null; modprobe wavetap_mock");
+}
+
+static void records_come_from_every_context(void **state)
+{
+	struct client client;
+	char pid[16];
+
+	put(KNOBS "load/greeting", "2");
+	START(&client, "mock0/load", .clock = WAVETAP_CLOCK_COUNTER);
+	put(KNOBS "load/emit", "1000 32 process");
+	put(KNOBS "load/emit", "1000 21 softirq");
+	put(KNOBS "load/emit", "100 2048 hardirq");
+	assert_int_equal(drain(&client), 2102);
+	assert_int_equal(client.contexts, 7);
+	assert_int_equal(client.lost + client.skipped, 0);
+	assert_int_equal(get(ATTRIBUTES "records"), 2102);
+	assert_int_equal(get(ATTRIBUTES "bytes"), 1002 * 32 + 1000 * 21 + 100 * 2048);
+	assert_int_equal(get(ATTRIBUTES "readers"), 1);
+	assert_int_equal(get(ATTRIBUTES "pids"), getpid());
+	snprintf(pid, sizeof(pid), "%d", getpid());
+	setenv("READER", pid, 1);
+	assert_int_equal(system("grep -q \"^$READER started -1 drop .* 2102 0$\" "
+				"/sys/kernel/debug/wavetap/mock0:load"),
+			 0);
+	leave(&client);
+}
+
+static void loss_is_exact_and_in_place_in_both_modes(void **state)
+{
+	struct client drop, flight, roomy;
+
+	START(&drop, "mock0/load", .ring_size = SMALL);
+	START(&flight, "mock0/load", .ring_size = SMALL, .mode = WAVETAP_MODE_FLIGHT);
+	START(&roomy, "mock0/load", .clock = WAVETAP_CLOCK_COUNTER);
+	for (int round = 1; round <= 3; round++) {
+		put(KNOBS "load/emit", "1000 37");
+		put(KNOBS "load/emit", "3 5001");
+		assert_int_equal(drain(&roomy), round * 1003);
+		drain(&drop);
+		drain(&flight);
+		assert_int_equal(drop.records + drop.lost, round * 1003);
+		assert_int_equal(flight.records + flight.lost, round * 1003);
+	}
+	assert_true(drop.lost && drop.records && flight.lost);
+	assert_int_equal(drop.skipped + roomy.skipped, 0);
+	assert_int_equal(drop.last_size, 37);
+	assert_int_equal(flight.last_size, 5001);
+	leave(&drop);
+	leave(&flight);
+	leave(&roomy);
+	assert_int_equal(get(ATTRIBUTES "lost"), drop.lost);
+}
+
+static void large_messages_are_whole_or_counted(void **state)
+{
+	struct client client, per_cpu;
+
+	START(&client, "mock0/load", .ring_size = 2 << 20);
+	START(&per_cpu, "mock0/percpu", .ring_size = SMALL);
+	put(KNOBS "load/emit", "2 1500001");
+	put(KNOBS "percpu/emit", "1 2049");
+	assert_int_equal(drain(&client), 1);
+	assert_int_equal(client.last_size, 1500001);
+	assert_int_equal(client.lost, 1);
+	assert_int_equal(drain(&per_cpu), 0);
+	assert_int_equal(per_cpu.lost, 1);
+	leave(&client);
+	leave(&per_cpu);
+}
+
+static void a_cpu_keeps_its_ring_across_hot_plug(void **state)
+{
+	struct client client;
+
+	START(&client, "mock0/percpu", .clock = WAVETAP_CLOCK_COUNTER);
+	assert_int_equal(system("taskset 2 sh -c 'echo 5 >" KNOBS "percpu/emit'"), 0);
+	put("/sys/devices/system/cpu/cpu1/online", "0");
+	put(KNOBS "percpu/emit", "7 32 hardirq");
+	put("/sys/devices/system/cpu/cpu1/online", "1");
+	assert_int_equal(system("taskset 2 sh -c 'echo 6 >" KNOBS "percpu/emit'"), 0);
+	assert_int_equal(drain(&client), 18);
+	assert_int_equal(client.rings[0].ring->records, 7);
+	assert_int_equal(client.rings[1].ring->cpu, 1);
+	leave(&client);
+}
+
+static void poll_wakes_by_watermark_and_by_latency(void **state)
+{
+	struct client patient, hasty;
+
+	START(&patient, "mock0/load", .watermark = 4800, .latency_ms = 1000000);
+	START(&hasty, "mock0/load", .latency_ms = 5);
+	for (int round = 0; round < 3; round++) {
+		put(KNOBS "load/emit", "1");
+		assert_int_equal(events_of(hasty.fd, PATIENCE_MS), POLLIN);
+		assert_int_equal(events_of(patient.fd, 0), 0);
+		drain(&hasty);
+		/* Long enough for the timer to come to rest. */
+		assert_int_equal(events_of(hasty.fd, 60), 0);
+	}
+	if (!fork())
+		_exit(system("sleep 0.1; echo 100 >" KNOBS "load/emit"));
+	assert_int_equal(events_of(patient.fd, PATIENCE_MS), POLLIN);
+	wait(NULL);
+	drain(&patient);
+	assert_int_equal(events_of(patient.fd, 0), 0);
+	leave(&patient);
+	leave(&hasty);
+}
+
+static void only_the_reader_page_is_writable(void **state)
+{
+	static const uint64_t tails[] = { UINT64_MAX, 1ull << 62, 12345, 1 };
+	struct client client, other;
+	size_t stride;
+
+	START(&client, "mock0/load", .ring_size = SMALL);
+	START(&other, "mock0/load", .flags = 0);
+	stride = client.start.ring_stride;
+	assert_int_equal(mprotect((void *)client.rings[0].ring, 1, PROT_READ | PROT_WRITE), -1);
+	assert_int_equal(mprotect((void *)client.rings[0].data, 1, PROT_READ | PROT_WRITE), -1);
+	assert_ptr_equal(mmap(NULL, 1, PROT_WRITE, MAP_SHARED, client.fd, 0), MAP_FAILED);
+	assert_ptr_equal(mmap(NULL, stride + 1, PROT_READ, MAP_SHARED, client.fd, 0), MAP_FAILED);
+	assert_ptr_equal(mmap(NULL, 1, PROT_READ, MAP_SHARED, client.fd, stride), MAP_FAILED);
+	for (size_t i = 0; i < ARRAY_SIZE(tails); i++) {
+		client.rings[0].shared->tail = tails[i];
+		put(KNOBS "load/emit", "500");
+	}
+	assert_int_equal(drain(&other), 2000);
+	leave(&client);
+	leave(&other);
+}
+
+static void readers_and_memory_are_bounded(void **state)
+{
+	static struct client clients[129];
+
+	assert_int_equal(TRY(clients, "mock0/load", .flags = 1), EINVAL);
+	assert_int_equal(TRY(clients, "mock0/load", .mode = 2), EINVAL);
+	assert_int_equal(TRY(clients, "mock0/percpu", .ring_size = UINT32_MAX), ENOMEM);
+	put(PARAMETERS "max_memory_mb", "4");
+	assert_int_equal(TRY(clients, "mock0/load", .ring_size = 4 << 20), ENOMEM);
+	for (int i = 0; i < 128; i++)
+		START(&clients[i], "mock0/load", .ring_size = SMALL);
+	put(PARAMETERS "max_memory_mb", "0");
+	assert_int_equal(TRY(&clients[128], "mock0/load", .ring_size = SMALL), EUSERS);
+	put(KNOBS "load/emit", "10");
+	for (int i = 0; i < 128; i++) {
+		assert_int_equal(drain(&clients[i]), 10);
+		leave(&clients[i]);
+	}
+	wait_for(KNOBS "load/stops", 1);
+	assert_int_equal(get(KNOBS "load/starts"), 1);
+}
+
+static void memory_is_charged_to_the_reader(void **state)
+{
+	struct client client;
+
+	put(CGROUP "cgroup.subtree_control", "+memory");
+	assert_int_equal(mkdir(CGROUP "reader", 0700), 0);
+	put(CGROUP "reader/cgroup.procs", "0");
+	START(&client, "mock0/load", .ring_size = 16 << 20);
+	put(CGROUP "cgroup.procs", "0");
+	assert_true(get(CGROUP "reader/memory.current") >= 16 << 20);
+	leave(&client);
+	assert_true(get(CGROUP "reader/memory.current") < 8 << 20);
+	rmdir(CGROUP "reader");
+}
+
+static void a_late_start_is_stopped_again(void **state)
+{
+	struct client client;
+
+	put(KNOBS "load/fail_start", "5");
+	assert_int_equal(TRY(&client, "mock0/load", .ring_size = SMALL), EIO);
+	put(KNOBS "load/fail_start", "0");
+	put(KNOBS "load/stall_start", "1");
+	while (!get(KNOBS "load/stalled"))
+		assert_int_equal(TRY(&client, "mock0/load", .timeout_ms = 1), ETIMEDOUT);
+	put(KNOBS "load/stall_start", "0");
+	wait_for(KNOBS "load/stops", 1);
+	assert_int_equal(get(KNOBS "load/starts"), 1);
+	assert_int_equal(get(ATTRIBUTES "readers"), 0);
+}
+
+static void flush_and_stop_bring_the_tail(void **state)
+{
+	uint64_t head = 0;
+	struct wavetap_flush flush = { .heads = (uintptr_t)&head };
+	struct wavetap_stop stop = { 0 };
+	struct client client;
+
+	START(&client, "mock0/load", .ring_size = SMALL);
+	put(KNOBS "load/held", "3");
+	assert_int_equal(call(client.fd, WAVETAP_IOC_FLUSH, &flush), 0);
+	assert_int_equal(drain(&client), 3);
+	assert_int_equal(head, client.rings[0].position);
+	put(KNOBS "load/fail_flush", "110");
+	put(KNOBS "load/owed", "77");
+	assert_int_equal(call(client.fd, WAVETAP_IOC_FLUSH, &flush), ETIMEDOUT);
+	assert_int_equal(flush.owed, 77);
+
+	put(KNOBS "load/held", "4");
+	assert_int_equal(call(client.fd, WAVETAP_IOC_STOP, &stop), 0);
+	assert_int_equal(call(client.fd, WAVETAP_IOC_STOP, &stop), EINVAL);
+	put(KNOBS "load/emit", "100");
+	assert_int_equal(drain(&client), 7);
+
+	/* Closing returns although the provider is stuck in its stop. */
+	assert_int_equal(call(client.fd, WAVETAP_IOC_START, &client.start), 0);
+	put(KNOBS "load/stall_stop", "1");
+	leave(&client);
+	wait_for(KNOBS "load/stalled", 1);
+	put(KNOBS "load/stall_stop", "0");
+	wait_for(KNOBS "load/stops", 2);
+}
+
+static void slower_readers_skip_whole_samples(void **state)
+{
+	struct client slow, fast;
+
+	START(&slow, "mock0/sampled", .rate_hz = 300);
+	START(&fast, "mock0/sampled", .rate_hz = 5000);
+	assert_int_equal(get(KNOBS "sampled/rate"), 1000);
+	put(KNOBS "sampled/emit", "100 3000");
+	assert_int_equal(drain(&fast), 100);
+	assert_int_equal(drain(&slow), 30);
+	assert_int_equal(slow.lost, 0);
+	leave(&fast);
+	wait_for(KNOBS "sampled/rate", 300);
+	leave(&slow);
+}
+
+static void expect_the_end(struct client *client, uint64_t records)
+{
+	struct wavetap_flush flush = { 0 };
+
+	assert_true(events_of(client->fd, PATIENCE_MS) & POLLHUP);
+	assert_true(wt_ring_has_ended(client->rings));
+	assert_int_equal(drain(client), records);
+	assert_int_equal(call(client->fd, WAVETAP_IOC_FLUSH, &flush), ENODEV);
+	assert_int_equal(call(client->fd, WAVETAP_IOC_START, &client->start), ENODEV);
+	leave(client);
+}
+
+static void a_provider_may_vanish(void **state)
+{
+	struct wavetap_declaration declaration[2];
+	struct wavetap_definitions log = { sizeof(struct wavetap_record), (uintptr_t)declaration,
+					   sizeof(declaration) };
+	struct client client;
+
+	START(&client, "mock0/load", .ring_size = SMALL);
+	put(KNOBS "load/emit", "20");
+	put(KNOBS "load/held", "5");
+	assert_int_equal(system("rmmod wavetap_mock"), 0);
+	assert_int_equal(call(client.fd, WAVETAP_IOC_DEFINITIONS, &log), 0);
+	assert_int_equal(log.offset + log.size, client.rings[0].ring->definitions);
+	assert_string_equal(declaration->name, "tick");
+	expect_the_end(&client, 25);
+}
+
+static int try_register(int fd, const char *name)
+{
+	struct wavetap_channel_desc desc = { "data", "raw", "data" };
+	struct wavetap_register request = { .channel_count = 1, .channels = (uintptr_t)&desc };
+
+	snprintf(request.device, sizeof(request.device), "%s", name);
+	return call(fd, WAVETAP_IOC_REGISTER, &request);
+}
+
+static int publish_tick(int fd, uint64_t size, uint32_t flags)
+{
+	uint64_t run[4] = { 0, MOCK_TICK | 16ull << 32 };
+	struct wavetap_publish publish = { .flags = flags, .data = (uintptr_t)run, .size = size };
+
+	return call(fd, WAVETAP_IOC_PUBLISH, &publish);
+}
+
+/* Publishes a record in answer to each request. */
+static void serve(int fd)
+{
+	struct wavetap_request request;
+
+	while (read(fd, &request, sizeof(request)) > 0 && !publish_tick(fd, 32, 0))
+		call(fd, WAVETAP_IOC_REPLY, &(struct wavetap_reply){ .id = request.id });
+	_exit(1);
+}
+
+static void a_user_provider_may_end_or_be_killed(void **state)
+{
+	int fd = open(NODES "control", O_RDWR | O_CLOEXEC);
+	struct wavetap_room room = { 0 };
+	struct client client;
+	pid_t server;
+
+	assert_int_equal(try_register(fd, "../up"), EINVAL);
+	assert_int_equal(try_register(fd, "control"), EINVAL);
+	assert_int_equal(try_register(fd, "mock0"), EEXIST);
+	assert_int_equal(try_register(fd, "user0"), 0);
+	assert_int_equal(call(fd, WAVETAP_IOC_REPLY, &(struct wavetap_reply){ 0 }), ENOENT);
+	server = fork();
+	if (!server)
+		serve(fd);
+
+	START(&client, "user0/data", .ring_size = SMALL);
+	assert_int_equal(call(fd, WAVETAP_IOC_ROOM, &room), 0);
+	assert_int_equal(room.bytes, SMALL - client.rings[0].block_size);
+	assert_int_equal(publish_tick(fd, 31, 0), EINVAL);
+	assert_int_equal(publish_tick(fd, 1ull << 40, 0), E2BIG);
+	assert_int_equal(publish_tick(fd, 32, WAVETAP_PUBLISH_END), 0);
+	expect_the_end(&client, 2);
+
+	START(&client, "user0/data", .ring_size = SMALL);
+	close(fd);
+	kill(server, SIGKILL);
+	waitpid(server, NULL, 0);
+	expect_the_end(&client, 1);
+}
+
+#define MOCK_TEST(name) cmocka_unit_test_setup(name, load_mock)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		MOCK_TEST(records_come_from_every_context),
+		MOCK_TEST(loss_is_exact_and_in_place_in_both_modes),
+		MOCK_TEST(large_messages_are_whole_or_counted),
+		MOCK_TEST(a_cpu_keeps_its_ring_across_hot_plug),
+		MOCK_TEST(poll_wakes_by_watermark_and_by_latency),
+		MOCK_TEST(only_the_reader_page_is_writable),
+		MOCK_TEST(readers_and_memory_are_bounded),
+		MOCK_TEST(memory_is_charged_to_the_reader),
+		MOCK_TEST(a_late_start_is_stopped_again),
+		MOCK_TEST(flush_and_stop_bring_the_tail),
+		MOCK_TEST(slower_readers_skip_whole_samples),
+		MOCK_TEST(a_user_provider_may_end_or_be_killed),
+		MOCK_TEST(a_provider_may_vanish),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
