@@ -17,9 +17,9 @@ struct call {
 };
 
 struct provider {
-	struct mutex register_lock;
+	struct mutex register_lock; /* the next two */
 	struct wavetap_device *device;
-	unsigned int channel_count; /* set last, with release */
+	unsigned int channel_count;
 	struct wavetap_channel channels[WAVETAP_CHANNELS_MAX];
 	struct wavetap_ops ops; /* its own copy, by which a channel finds it */
 	struct mutex write_locks[WAVETAP_CHANNELS_MAX];
@@ -230,8 +230,7 @@ static int add_device(struct provider *provider, const struct wavetap_register *
 	if (IS_ERR(device))
 		return PTR_ERR(device);
 	provider->device = device;
-	/* Pairs with find_channel(). */
-	smp_store_release(&provider->channel_count, request->channel_count);
+	provider->channel_count = request->channel_count;
 	return 0;
 }
 
@@ -253,9 +252,12 @@ static int register_device(struct provider *provider, const void __user *user)
 
 static struct wavetap_channel *find_channel(struct provider *provider, u32 index)
 {
-	/* Pairs with the store in add_device(). */
-	unsigned int count = smp_load_acquire(&provider->channel_count);
+	unsigned int count;
 
+	/* A first request can be read, and acted on, before registering has returned. */
+	mutex_lock(&provider->register_lock);
+	count = provider->channel_count;
+	mutex_unlock(&provider->register_lock);
 	return index < count ? &provider->channels[index] : NULL;
 }
 

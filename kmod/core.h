@@ -25,7 +25,6 @@
 
 struct wt_ring {
 	struct wavetap_writer writer;
-	struct hlist_node link; /* in its lane, while the reader is attached */
 	struct wt_reader *reader;
 	struct wavetap_block *block; /* the open one, or NULL */
 	u64 next_number;

@@ -223,17 +223,6 @@ void wt_reader_free_rings(struct wt_reader *reader)
 
 /* Lanes. All of this runs under node->lock. */
 
-static void choose_sole(const struct wavetap_node *node, struct wavetap_lane *lane)
-{
-	struct wt_ring *ring = hlist_entry_safe(lane->rings.first, struct wt_ring, link);
-
-	if (ring && !ring->link.next && ring->reader->settings.clock == WAVETAP_CLOCK_COUNTER &&
-	    !(node->desc.flags & WAVETAP_CHANNEL_SAMPLED))
-		rcu_assign_pointer(lane->sole, &ring->writer);
-	else
-		RCU_INIT_POINTER(lane->sole, NULL);
-}
-
 void wt_reader_attach(struct wt_reader *reader)
 {
 	struct wavetap_node *node = reader->node;
@@ -241,8 +230,7 @@ void wt_reader_attach(struct wt_reader *reader)
 	for (unsigned int i = 0; i < node->lane_count; i++) {
 		reader->rings[i].sample_debt = 0;
 		reader->rings[i].message = 0;
-		hlist_add_head_rcu(&reader->rings[i].link, &node->lanes[i].rings);
-		choose_sole(node, &node->lanes[i]);
+		hlist_add_head_rcu(&reader->rings[i].writer.link, &node->lanes[i].writers);
 	}
 	reader->is_attached = true;
 }
@@ -250,14 +238,12 @@ void wt_reader_attach(struct wt_reader *reader)
 /* If this gives true, writers must be waited for before the rings are touched again. */
 bool wt_reader_detach(struct wt_reader *reader)
 {
-	struct wavetap_node *node = reader->node;
+	struct wt_ring *ring;
 
 	if (!reader->is_attached)
 		return false;
-	for (unsigned int i = 0; i < node->lane_count; i++) {
-		hlist_del_rcu(&reader->rings[i].link);
-		choose_sole(node, &node->lanes[i]);
-	}
+	wt_for_each_ring(ring, reader)
+		hlist_del_rcu(&ring->writer.link);
 	reader->is_attached = false;
 	return true;
 }

@@ -32,6 +32,8 @@ int wt_ring_init(struct wt_ring *ring, struct wt_reader *reader, int cpu)
 	shared->data_offset = WT_RING_DATA_OFFSET;
 	shared->cpu = cpu;
 	ring->writer.shared = shared;
+	ring->writer.is_plain = settings->clock == WAVETAP_CLOCK_COUNTER &&
+				!(reader->node->desc.flags & WAVETAP_CHANNEL_SAMPLED);
 	ring->reader = reader;
 	return 0;
 }

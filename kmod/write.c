@@ -8,7 +8,7 @@
 #define FRAGMENT_BYTES (WAVETAP_RECORD_MAX - sizeof(struct wavetap_fragment))
 
 #define for_each_lane_ring(ring, lane) \
-	hlist_for_each_entry_rcu(ring, &(lane)->rings, link, irqs_disabled())
+	hlist_for_each_entry_rcu(ring, &(lane)->writers, writer.link, irqs_disabled())
 
 /* A message's time in each clock, read at most once so that all readers agree. */
 struct moment {
@@ -26,9 +26,10 @@ static u64 time_for(const struct wt_ring *ring, struct moment *moment)
 }
 
 /* A reader that asks for r of the channel's R samples a second takes r of every R. */
-static bool wants_sample(const struct wavetap_node *node, struct wt_ring *ring)
+static bool wants_sample(struct wt_ring *ring)
 {
-	s32 price = READ_ONCE(node->rate_hz), income = ring->reader->settings.rate_hz;
+	s32 price = READ_ONCE(ring->reader->node->rate_hz);
+	s32 income = ring->reader->settings.rate_hz;
 	bool is_due = ring->sample_debt <= 0;
 
 	if (income >= price)
@@ -37,14 +38,16 @@ static bool wants_sample(const struct wavetap_node *node, struct wt_ring *ring)
 	return is_due;
 }
 
-static struct wavetap_lane *count_message(struct wavetap_channel *channel, size_t size)
+/* Makes room for a record and gives its time, or 0 if the ring skips or drops it. */
+u64 wavetap_admit(struct wavetap_writer *writer, u64 counter, size_t size)
 {
-	struct wavetap_lane *lane = wavetap_this_lane(channel);
+	struct wt_ring *ring = container_of(writer, struct wt_ring, writer);
 
-	lane->records++;
-	lane->bytes += size;
-	return lane;
+	if (!wants_sample(ring) || !wt_ring_make_room(ring, size))
+		return 0;
+	return writer->shared->clock == WAVETAP_CLOCK_COUNTER ? counter : ktime_get_mono_fast_ns();
 }
+EXPORT_SYMBOL_GPL(wavetap_admit);
 
 static void write_record(struct wavetap_channel *channel, struct moment *moment, u32 type,
 			 const void *data, size_t size)
@@ -54,9 +57,9 @@ static void write_record(struct wavetap_channel *channel, struct moment *moment,
 	unsigned long flags;
 
 	local_irq_save(flags);
-	lane = count_message(channel, size);
+	lane = wavetap_count(channel, size);
 	for_each_lane_ring(ring, lane)
-		if (wants_sample(channel->node, ring) && wt_ring_make_room(ring, size))
+		if (wants_sample(ring) && wt_ring_make_room(ring, size))
 			wavetap_put(&ring->writer, time_for(ring, moment), type, data, size);
 	local_irq_restore(flags);
 }
@@ -93,9 +96,9 @@ static void write_fragments(struct wavetap_channel *channel, struct moment *mome
 
 		local_irq_save(flags);
 		if (!fragment.offset)
-			count_message(channel, size);
+			wavetap_count(channel, size);
 		for_each_lane_ring(ring, lane) {
-			if (!fragment.offset && wants_sample(channel->node, ring))
+			if (!fragment.offset && wants_sample(ring))
 				ring->message = message;
 			if (ring->message == message &&
 			    !put_fragment(ring, time_for(ring, moment), &fragment, data, part))
@@ -123,11 +126,11 @@ void wt_write(struct wavetap_channel *channel, u64 time, u32 type, const void *d
 		write_record(channel, &moment, type, data, size);
 }
 
-void wavetap_write_each(struct wavetap_channel *channel, u32 type, const void *data, size_t size)
+void wavetap_write_large(struct wavetap_channel *channel, u32 type, const void *data, size_t size)
 {
 	wt_write(channel, 0, type, data, size, false);
 }
-EXPORT_SYMBOL_GPL(wavetap_write_each);
+EXPORT_SYMBOL_GPL(wavetap_write_large);
 
 void wavetap_lose(struct wavetap_channel *channel, u64 count)
 {

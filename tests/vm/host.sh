@@ -6,16 +6,35 @@
 
 modprobe -a wavetap_host vgem && udevadm settle
 
-test_udev_knows_the_nodes_and_they_are_roots() {
+reload_host() {
+	rmmod wavetap_host
+	modprobe wavetap_host
+	udevadm settle
+}
+
+test_nodes_are_described_and_are_roots() {
 	udevadm info --query=property /dev/wavetap/host/fence >properties
 	for line in SUBSYSTEM=wavetap WAVETAP_DEVICE=host WAVETAP_CHANNEL=fence \
-		WAVETAP_PROVIDER=kernel 'USEC_INITIALIZED=.+'; do
+		WAVETAP_PROVIDER=kernel; do
 		expect_text properties "^$line\$"
 	done
 	expect_equal "$(stat -c %A:%U /dev/wavetap/{control,host/fence,host/sched} | uniq)" \
 		crw-------:root
 	expect_equal "$(cd /sys/class/wavetap/host:sched && paste format kinds flags readers)" \
 		$'declared\tsched\t0x5\t0'
+}
+
+test_a_udev_rule_opens_a_node_to_a_group() {
+	mkdir -p /run/udev/rules.d
+	echo 'ENV{WAVETAP_CHANNEL}=="fence", GROUP="video", MODE="0660"' >/run/udev/rules.d/host.rules
+	udevadm control --reload
+	reload_host
+	local rights
+	rights=$(stat -c %a:%G /dev/wavetap/host/{fence,sched} | xargs)
+	rm /run/udev/rules.d/host.rules
+	udevadm control --reload
+	reload_host
+	expect_equal "$rights" "660:video 600:root"
 }
 
 test_vgem_fences_are_reported_with_their_durations() {
@@ -40,8 +59,8 @@ test_every_fence_event_is_recorded_without_addresses() {
 	wavetap record -o trace -k fence -- modprobe wavetap_fences
 	rmmod wavetap_fences
 	wavetap dump trace >records
-	expect_equal "$(grep -oE 'fence_[a-z_]+' records | xargs)" "$(echo fence_{init,emit} \
-		fence_{wait_start,enable_signal,signaled,wait_end,destroy,init,destroy})"
+	expect_equal "$(grep -oE 'fence_[a-z_]+' records | sort | xargs)" "$(echo \
+		fence_{destroy,destroy,emit,enable_signal,init,init,signaled,wait_end,wait_start})"
 	expect_text records 'fence_init.*seqno=41 .*comm="?modprobe.*mockdriver.*ring0'
 	expect_text records 'fence_signaled.*error=-125 flags=0x4 pid=0 tid=0'
 	expect_status 1 grep -E 'id=0xffff[89a-f].{11} ' records

@@ -108,16 +108,18 @@ struct wavetap_writer {
 	u64 bias;	    /* turns an address in that block into a position */
 	u64 wake_at;	    /* the position at which to call wavetap_nudge() */
 	struct wavetap_ring *shared;
+	struct hlist_node link; /* in its lane, while the reader is attached */
+	bool is_plain;		/* it takes every record, timed by the counter */
 };
 
 /* The rings that one CPU writes, or all rings of an ordered channel. */
 struct wavetap_lane {
-	struct wavetap_writer __rcu *sole; /* the only one, if it takes every record by counter */
 	u64 records, bytes;
-	struct hlist_head rings;
+	struct hlist_head writers;
 } ____cacheline_aligned;
 
-void wavetap_write_each(struct wavetap_channel *channel, u32 type, const void *data, size_t size);
+u64 wavetap_admit(struct wavetap_writer *writer, u64 counter, size_t size);
+void wavetap_write_large(struct wavetap_channel *channel, u32 type, const void *data, size_t size);
 void wavetap_nudge(struct wavetap_writer *writer);
 
 static __always_inline u64 wavetap_counter(void)
@@ -133,6 +135,16 @@ static __always_inline u64 wavetap_counter(void)
 static __always_inline struct wavetap_lane *wavetap_this_lane(struct wavetap_channel *channel)
 {
 	return &channel->lanes[smp_processor_id() & channel->lane_mask];
+}
+
+static __always_inline struct wavetap_lane *wavetap_count(struct wavetap_channel *channel,
+							  size_t size)
+{
+	struct wavetap_lane *lane = wavetap_this_lane(channel);
+
+	lane->records++;
+	lane->bytes += size;
+	return lane;
 }
 
 static __always_inline bool wavetap_has_room(const struct wavetap_writer *writer, size_t size)
@@ -176,28 +188,6 @@ static __always_inline void wavetap_put(struct wavetap_writer *writer, u64 time,
 	wavetap_commit(writer, payload + ALIGN(size, 8), 1);
 }
 
-static __always_inline bool wavetap_write_sole(struct wavetap_channel *channel, u32 type,
-					       const void *data, size_t size)
-{
-	struct wavetap_writer *writer;
-	struct wavetap_lane *lane;
-	unsigned long flags;
-
-	/* This is also the RCU read-side section. */
-	local_irq_save(flags);
-	lane = wavetap_this_lane(channel);
-	writer = rcu_dereference_sched(lane->sole);
-	if (unlikely(!writer || !wavetap_has_room(writer, size))) {
-		local_irq_restore(flags);
-		return false;
-	}
-	lane->records++;
-	lane->bytes += size;
-	wavetap_put(writer, wavetap_counter(), type, data, size);
-	local_irq_restore(flags);
-	return true;
-}
-
 /**
  * wavetap_write() - give a record to every reader
  * @channel: registered
@@ -211,9 +201,30 @@ static __always_inline bool wavetap_write_sole(struct wavetap_channel *channel, 
 static __always_inline void wavetap_write(struct wavetap_channel *channel, u32 type,
 					  const void *data, size_t size)
 {
-	if (size > WAVETAP_RECORD_MAX || type >= WAVETAP_TYPE_RESERVED ||
-	    unlikely(!wavetap_write_sole(channel, type, data, size)))
-		wavetap_write_each(channel, type, data, size);
+	struct wavetap_writer *writer;
+	struct wavetap_lane *lane;
+	unsigned long flags;
+	u64 counter;
+
+	if (unlikely(size > WAVETAP_RECORD_MAX || type >= WAVETAP_TYPE_RESERVED)) {
+		wavetap_write_large(channel, type, data, size);
+		return;
+	}
+	/* This is also the RCU read-side section. */
+	local_irq_save(flags);
+	lane = wavetap_count(channel, size);
+	counter = wavetap_counter();
+	hlist_for_each_entry_rcu(writer, &lane->writers, link, irqs_disabled()) {
+		u64 time = counter;
+
+		if (unlikely(!writer->is_plain || !wavetap_has_room(writer, size))) {
+			time = wavetap_admit(writer, counter, size);
+			if (!time)
+				continue;
+		}
+		wavetap_put(writer, time, type, data, size);
+	}
+	local_irq_restore(flags);
 }
 
 #else /* CONFIG_WAVETAP */
