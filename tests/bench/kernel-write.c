@@ -104,7 +104,7 @@ static double time_bpf(void)
 	union bpf_attr map = { .map_type = BPF_MAP_TYPE_RINGBUF, .max_entries = RING_SIZE };
 	const struct bpf_insn empty[] = { SET(0, 0), EXIT };
 	const struct bpf_insn program[] = {
-		{ BPF_LD | BPF_DW | BPF_IMM, 1, BPF_PSEUDO_MAP_FD, 0, bpf(BPF_MAP_CREATE, &map) },
+		{ BPF_LD | BPF_DW, 1, BPF_PSEUDO_MAP_FD, 0, bpf(BPF_MAP_CREATE, &map) },
 		{ 0 },
 		SET(2, 40),
 		SET(3, 0),

@@ -39,9 +39,9 @@ test_a_udev_rule_opens_a_node_to_a_group() {
 
 test_vgem_fences_are_reported_with_their_durations() {
 	wavetap record -o trace -k fence,sched -- vgem-fences 200 10 0 400 50 >bounds
-	wavetap report --json trace >report
-	expect_json report '.lost == 0'
-	expect_json report '[.states[] | select(.name | test("vgem/")) | [.name, .count]] ==
+	wavetap report --json trace >report.json
+	expect_json report.json '.lost == 0'
+	expect_json report.json '[.states[] | select(.name | test("vgem/")) | [.name, .count]] ==
 		[["fence vgem/unbound", 5]]'
 	wavetap export trace -f csv -o csv
 	expect_text csv 'CPU.*vgem-fences'
@@ -51,7 +51,7 @@ test_vgem_fences_are_reported_with_their_durations() {
 		paste -d ' ' bounds - >fences
 	awk '$4 > $1 * 0.99 - 1e5 && $4 < $2 * 1.01 + 1e5' fences >right
 	[ "$(wc -l <right)" = 5 ] || fail "least, most, start, duration: $(cat fences)"
-	expect_equal "$(state report 'fence vgem/unbound' total_ns)" \
+	expect_equal "$(state report.json 'fence vgem/unbound' total_ns)" \
 		"$(awk '{ sum += $4 } END { printf "%.0f", sum }' fences)"
 }
 
@@ -77,8 +77,8 @@ test_the_module_can_be_unloaded_under_a_recording() {
 	[ ! -e /dev/wavetap/host ]
 	modprobe wavetap_host
 	udevadm settle
-	wavetap report --json trace >report
-	expect_equal "$(state report 'fence vgem/unbound' count)" 1
+	wavetap report --json trace >report.json
+	expect_equal "$(state report.json 'fence vgem/unbound' count)" 1
 }
 
 test_a_driver_built_without_wavetap_needs_none() {
@@ -87,7 +87,5 @@ test_a_driver_built_without_wavetap_needs_none() {
 	rmmod wavetap_stubs
 }
 
+trap 'rmmod wavetap_host' EXIT
 run_tests "$@"
-status=$?
-rmmod wavetap_host
-exit $status
