@@ -27,5 +27,9 @@ int main(int argc, char **argv)
 {
 	as_marks = getenv("AS_MARKS");
 	ovni_proc_init(1, "bench", getpid());
-	return run_loop(argc, argv);
+	if (run_loop(argc, argv))
+		return 2;
+	/* After the wall time of an event, its CPU time. */
+	printf("%.2f\n", (double)clock() * (1e9 / CLOCKS_PER_SEC) / (double)events);
+	return 0;
 }

@@ -87,23 +87,23 @@ part_memory() {
 
 # compare_emit TITLE
 compare_emit() {
-	local program=("$BUILD/tests/bench/ovni-emit" 1 10000000)
+	local program=("$BUILD/tests/bench/ovni-emit" 1 10000000) TIMEFORMAT='%3U %3S'
 	rm -f ./*.ns
 	for ((round = 0; round < 2 * rounds + 1; round++)); do
 		rm -rf output ovni
-		"$wavetap" record --json -o output -- "${program[@]}" >out
-		sed 1d out | jq -e '.lost == 0 and .records == 10000000' >/dev/null
-		head -n 1 out >>ours.ns
-		[ ! "${OVNI:-}" ] || LD_LIBRARY_PATH=$OVNI/lib "${program[@]}" >>peer.ns
+		{ time "$wavetap" record --json -o output -- "${program[@]}" >out 2>log; } 2>cpu
+		sed 1,2d out | jq -e '.lost == 0 and .records == 10000000' >/dev/null
+		awk -v ns="$(sed -n 2p out)" '{ print ns, ($1 + $2) * 100 - ns }' cpu >>ours.ns
+		[ ! "${OVNI:-}" ] || LD_LIBRARY_PATH=$OVNI/lib "${program[@]}" | sed 1d >>peer.ns
 	done
-	printf '  %-9s %5.1f ns' "$1" "$(median ours.ns 1)"
+	printf '  %-9s %5.1f ns (recorder %4.1f ns)' "$1" "$(median ours.ns 1)" "$(median ours.ns 2)"
 	[ ! "${OVNI:-}" ] || awk -v ours="$(median ours.ns 1)" -v ns="$(median peer.ns 1)" \
 		'BEGIN { printf "   libovni %5.1f ns  %4.2f x", ns, ns / ours }'
 	echo
 }
 
 part_emit() {
-	echo "One event through the drop-in, with its clock read"
+	echo "The program's CPU time for an event through the drop-in, with its clock read"
 	compare_emit plain
 	AS_MARKS=1 compare_emit mark
 }
