@@ -246,6 +246,23 @@ void wavetap_emitter_write(struct wavetap_emitter *emitter, uint64_t time, uint3
 	wt_leave();
 }
 
+static void end_ring(struct thread_ring *ring)
+{
+	if (!ring->producer.ring)
+		return;
+	wt_producer_end(&ring->producer);
+	munmap(ring->producer.ring, ring->memory_size);
+	*ring = (struct thread_ring){ 0 };
+}
+
+void wavetap_emitter_restart(struct wavetap_emitter *emitter)
+{
+	wt_enter();
+	if (emitter && wt_busy == 1)
+		end_ring(&self->rings[emitter->index]);
+	wt_leave();
+}
+
 static void end_thread(void *value)
 {
 	struct thread *thread = value;
@@ -257,13 +274,8 @@ static void end_thread(void *value)
 	}
 	wt_enter();
 	self = &no_thread;
-	for (struct thread_ring *ring = thread->rings; ring < thread->rings + WAVETAP_EMITTERS_MAX;
-	     ring++) {
-		if (!ring->producer.ring)
-			continue;
-		wt_producer_end(&ring->producer);
-		munmap(ring->producer.ring, ring->memory_size);
-	}
+	for (size_t i = 0; i < WAVETAP_EMITTERS_MAX; i++)
+		end_ring(&thread->rings[i]);
 	munmap(thread, sizeof(*thread));
 	wt_leave();
 }

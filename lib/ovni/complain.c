@@ -20,23 +20,23 @@ static bool is_new_cause(struct wt_ovni_thread *thread, const char *format)
 void wt_ovni_complain(struct wt_ovni_thread *thread, const struct wt_record *record,
 		      const char *format, ...)
 {
-	const char *code = (const char *)&record->type;
-	char cause[CAUSE_SIZE];
+	char cause[CAUSE_SIZE], letters[4], code[8] = "";
 	va_list arguments;
 
 	if (!is_new_cause(thread, format)) {
 		thread->decoder->untold++;
 		return;
 	}
+	if (record->type)
+		snprintf(code, sizeof(code), "%s: ", wt_ovni_letters(record->type, letters));
 	va_start(arguments, format);
 	vsnprintf(cause, sizeof(cause), format, arguments);
 	va_end(arguments);
 
 	if (thread->process->layout == WT_OVNI_RECORDED)
-		wt_stream_warn(thread->stream, record, "%.3s%s%s", code, *code ? ": " : "", cause);
+		wt_stream_warn(thread->stream, record, "%s%s", code, cause);
 	else
-		wt_stream_damage(thread->stream, record, "%.3s%s%s", code, *code ? ": " : "",
-				 cause);
+		wt_stream_damage(thread->stream, record, "%s%s", code, cause);
 }
 
 void wt_ovni_complain_of(struct wt_ovni_process *process, const char *format, ...)

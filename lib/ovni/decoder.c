@@ -11,10 +11,13 @@
 /* The emulator of 2021 passed over categories that it did not know. */
 static bool may_skip(const struct wt_ovni_thread *thread, uint32_t code)
 {
+	char letters[4];
+
 	if (thread->process->layout != WT_OVNI_LAYOUT_2021)
 		return false;
-	code = (code & 0xffff) | WT_OVNI_CODE(0, 0, '[');
-	return (char)code != 'T' || !wt_ovni_find_rule(thread->rules, code);
+	wt_ovni_letters(code, letters);
+	return letters[0] != 'T' ||
+	       !wt_ovni_find_rule(thread->rules, WT_OVNI_CODE('T', letters[1], '['));
 }
 
 static WT_COLD void skip_unknown(struct wt_ovni_thread *thread, const struct wt_record *record)
@@ -157,9 +160,9 @@ static void describe(struct wt_stream *stream, const struct wt_record *record,
 	const struct wt_ovni_rule *rule = wt_ovni_rule(thread->rules, record->type);
 	struct wt_details *details = &description->details;
 
-	description->name = (const char *)&rule->code;
+	description->name = rule->letters;
 	if (unlikely(!rule->effect)) {
-		description->name = memcpy(thread->decoder->code, &record->type, 3);
+		description->name = wt_ovni_letters(record->type, thread->decoder->letters);
 		rule = wt_ovni_find_rule(thread->rules, record->type);
 	}
 
@@ -206,6 +209,8 @@ static int add_stream(struct wt_stream *stream)
 		return wt_no_memory();
 	stream->state = thread;
 	process->has_streams = true;
+	thread->has_gap |= stream->starts_midway;
+	process->has_gap |= stream->starts_midway;
 	thread->rules = process->layout == WT_OVNI_LAYOUT_2021 ? &decoder->rules_2021 :
 								 &decoder->rules;
 	if (!decoder->timeline)

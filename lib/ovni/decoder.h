@@ -23,8 +23,9 @@ enum wt_ovni_effect { WT_OVNI_NO_EFFECT, WT_OVNI_PUSH, WT_OVNI_POP, WT_OVNI_SET,
 
 /* What one code means. */
 struct wt_ovni_rule {
-	uint32_t code; /* and so also a string; 0 in a free slot */
+	uint32_t code; /* 0 in a free slot */
 	uint8_t effect, model, layer;
+	char letters[4];
 	struct wt_state *state; /* once the model is on */
 	union {
 		const struct wt_ovni_value *value;
@@ -139,7 +140,7 @@ struct wt_ovni_decoder {
 
 	struct json_object *attributes; /* of a recording */
 	uint64_t skipped, untold;
-	char code[4]; /* lent by describe() */
+	char letters[4]; /* lent by describe() */
 };
 
 /* rules.c */
@@ -241,7 +242,7 @@ uint32_t wt_ovni_label_hash(const char *label);
 /* The third letter of the event's code. */
 static inline char wt_ovni_verb(const struct wt_record *record)
 {
-	return (char)(record->type >> 16);
+	return (char)(record->type & WT_OVNI_VALUE_MASK);
 }
 
 /* The @index-th 32 bits of the payload. */

@@ -49,7 +49,7 @@ size_t wt_ovni_file_peek(struct wt_ovni_file *file, uint64_t offset, size_t size
 	return file->window.count - (offset - file->base);
 }
 
-const uint8_t *wt_ovni_file_event(struct wt_ovni_file *file, uint64_t offset)
+const uint8_t *wt_ovni_file_load_event(struct wt_ovni_file *file, uint64_t offset)
 {
 	size_t size = WT_OVNI_HEADER_SIZE;
 	const uint8_t *event;

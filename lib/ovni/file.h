@@ -23,8 +23,8 @@ struct wt_ovni_file {
  */
 size_t wt_ovni_file_peek(struct wt_ovni_file *file, uint64_t offset, size_t size,
 			 const uint8_t **data);
-/* The whole event at @offset, or NULL. */
-const uint8_t *wt_ovni_file_event(struct wt_ovni_file *file, uint64_t offset);
+/* What wt_ovni_file_event() does if the window may not hold the event. */
+const uint8_t *wt_ovni_file_load_event(struct wt_ovni_file *file, uint64_t offset);
 /* Gives back the descriptor and the window. The file may be read again. */
 void wt_ovni_file_release(struct wt_ovni_file *file);
 
@@ -40,6 +40,18 @@ static WT_INLINE uint64_t wt_ovni_event_size(const uint8_t *event)
 	if (event[0] & WT_OVNI_JUMBO)
 		return WT_OVNI_JUMBO_HEADER_SIZE + (uint64_t)wt_load32(event + WT_OVNI_HEADER_SIZE);
 	return WT_OVNI_HEADER_SIZE + wt_ovni_payload_size(event[0]);
+}
+
+/* The whole event at @offset, or NULL. */
+static WT_INLINE const uint8_t *wt_ovni_file_event(struct wt_ovni_file *file, uint64_t offset)
+{
+	uint64_t at = offset - file->base;
+
+	if (likely(at < file->window.count &&
+		   file->window.count - at >= sizeof(struct wt_ovni_event) &&
+		   !(file->window.items[at] & WT_OVNI_JUMBO)))
+		return file->window.items + at;
+	return wt_ovni_file_load_event(file, offset);
 }
 
 /* Bytes that cannot be taken as they are. */

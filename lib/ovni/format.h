@@ -17,8 +17,11 @@
 
 #define WT_OVNI_FORMAT "ovni"
 
-#define WT_OVNI_CODE(model, category, value) \
-	((uint32_t)(model) | (uint32_t)(category) << 8 | (uint32_t)(value) << 16)
+/* Letters are ASCII, and so the models in use fit in the 20 bits that a trace file packs best. */
+#define WT_OVNI_CODE(model, category, value)                                           \
+	((uint32_t)(uint8_t)((model) - ' ') << 14 | ((uint32_t)(category)&0x7f) << 7 | \
+	 ((uint32_t)(value)&0x7f))
+#define WT_OVNI_VALUE_MASK 0x7fu
 
 enum wt_ovni_definition {
 	/*
@@ -65,7 +68,18 @@ struct wt_ovni_mark_payload {
 
 static inline uint32_t wt_ovni_code(const void *event)
 {
-	return wt_load32(event) >> 8;
+	uint32_t word = wt_load32(event);
+
+	return WT_OVNI_CODE(word >> 8, word >> 16, word >> 24);
+}
+
+static inline const char *wt_ovni_letters(uint32_t code, char letters[4])
+{
+	letters[0] = (char)((code >> 14) + ' ');
+	letters[1] = (char)(code >> 7 & WT_OVNI_VALUE_MASK);
+	letters[2] = (char)(code & WT_OVNI_VALUE_MASK);
+	letters[3] = '\0';
+	return letters;
 }
 
 static inline uint64_t wt_ovni_clock(const void *event)
@@ -84,7 +98,7 @@ static inline size_t wt_ovni_payload_size(uint8_t flags)
 /* Whether @code is OU? and so opens or closes an unsorted region. */
 static inline bool wt_ovni_is_region_marker(uint32_t code)
 {
-	return (code & 0xffff) == WT_OVNI_CODE('O', 'U', 0);
+	return (code & ~WT_OVNI_VALUE_MASK) == WT_OVNI_CODE('O', 'U', 0);
 }
 
 /* Reads @count numbers joined by dots, such as a version. Anything may follow the third. */

@@ -11,9 +11,10 @@
 
 struct wt_ovni_packed {
 	struct wt_map pages;
+	struct wt_ovni_page *latest; /* to be used */
 };
 
-uint32_t wt_ovni_packed_get(const struct wt_ovni_packed *map, uint64_t key);
+uint32_t wt_ovni_packed_get(struct wt_ovni_packed *map, uint64_t key);
 int wt_ovni_packed_set(struct wt_ovni_packed *map, uint64_t key, uint32_t value);
 void wt_ovni_packed_clear(struct wt_ovni_packed *map);
 

@@ -11,6 +11,7 @@ static struct wt_ovni_rule *add_rule(struct wt_ovni_rules *rules, enum wt_ovni_m
 	struct wt_ovni_rule *rule = &rules->slots[wt_ovni_rule_slot(rules, code)];
 
 	*rule = (struct wt_ovni_rule){ .code = code, .effect = effect, .model = model };
+	wt_ovni_letters(code, rule->letters);
 	return rule;
 }
 
@@ -52,7 +53,7 @@ const struct wt_ovni_rule *wt_ovni_find_rule(const struct wt_ovni_rules *rules, 
 	const struct wt_ovni_rule *rule = wt_ovni_rule(rules, code);
 
 	if (!rule->effect)
-		rule = wt_ovni_rule(rules, code & 0xffff);
+		rule = wt_ovni_rule(rules, code & ~WT_OVNI_VALUE_MASK);
 	return rule->effect ? rule : NULL;
 }
 

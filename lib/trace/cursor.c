@@ -100,7 +100,7 @@ static int enter_chunk(struct wt_trace_cursor *cursor, const struct wt_chunk *he
 	reading->has_header = true;
 	reading->records = header->first;
 	reading->phase = is_first ? CONTEXT : RECORDS;
-	if (cursor->holds_stalls || (is_first && cursor->starts_midway && missing))
+	if (cursor->holds_stalls || (is_first && cursor->stream.starts_midway && missing))
 		return 0;
 	if (missing)
 		return give_break(cursor, WT_BREAK_DAMAGED, missing + lost, BREAK_END);
@@ -124,8 +124,8 @@ static int tell_of_contradiction(const struct wt_trace_cursor *cursor)
 static int leave_last_chunk(struct wt_trace_cursor *cursor)
 {
 	struct wt_reading *reading = cursor->reading;
-	bool is_whole = !cursor->index->end || cursor->starts_midway || cursor->holds_stalls ||
-			reading->header.flags & WT_CHUNK_LAST;
+	bool is_whole = !cursor->index->end || cursor->stream.starts_midway ||
+			cursor->holds_stalls || reading->header.flags & WT_CHUNK_LAST;
 
 	reading->phase = END;
 	return is_whole ? 0 : give_break(cursor, WT_BREAK_DAMAGED, 0, END);

@@ -13,9 +13,8 @@ struct wt_trace_cursor {
 	const struct wt_trace_index *index;
 	const struct wt_indexed *entry;
 	struct wt_trace_io *io;
-	bool counts_ticks;  /* else its times are nanoseconds already */
-	int64_t offset;	    /* turns its monotonic time into the input's */
-	bool starts_midway; /* a flight recording, whose oldest chunks gave way */
+	bool counts_ticks; /* else its times are nanoseconds already */
+	int64_t offset;	   /* turns its monotonic time into the input's */
 	bool holds_stalls;
 
 	struct wt_reading *reading; /* only between the first batch and the last */

@@ -147,7 +147,7 @@ static int add_cursor(struct source *source, const struct file *file,
 		.io = &source->io,
 		.counts_ticks = counts_ticks,
 		.offset = (int64_t)((uint64_t)file->unix_offset - (uint64_t)namespace_offset),
-		.starts_midway = is_flight(file),
+		.stream.starts_midway = is_flight(file),
 		.holds_stalls = wt_json_int(entry->json, "stalls", 0),
 	};
 	cursor->stream.origin = name_origin(file, &channel->desc, cursor->stream.tid);

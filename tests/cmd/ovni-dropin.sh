@@ -43,6 +43,24 @@ test_a_recording_reads_like_a_folder() {
 	diff folder/cpu.row prv/cpu.row
 }
 
+test_late_events_in_any_order() {
+	{
+		printf '%s\n' "OHx 0 0" "OU[ 1000"
+		seq 300 -1 1 | awk '{ print $1 % 2 ? "KCO" : "KCI", $1 }'
+		printf '%s\n' "OU] 1000" "OHe 1000"
+	} >script
+	record 0 ovni-calls play <script
+	expect_no_problem
+	expect_state "Context switch: Out of the CPU" 150 150
+}
+
+test_a_flight_recording_lacks_only_beginnings() {
+	expect_status 137 wavetap record --flight-size 128K -o recorded -- ovni-calls killed 500000
+	expect_status 0 wavetap report --json recorded
+	expect_json out '.records < 3000000 and (.states[] | select(.name == "MPI_Send") | .count > 0)'
+	! grep -v "never ends" err || fail "false complaints"
+}
+
 test_sigkill_loses_nothing() {
 	record 137 ovni-calls killed 100000
 	expect_json out '.records == 3 * (200000 + 3) and .lost == 0'

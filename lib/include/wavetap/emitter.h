@@ -54,6 +54,9 @@ uint64_t wavetap_emitter_now(const struct wavetap_emitter *emitter);
 void wavetap_emitter_write(struct wavetap_emitter *emitter, uint64_t time, uint32_t type,
 			   const void *data, size_t size);
 
+/* Ends the calling thread's ring. Its next write starts another, whose times may begin earlier. */
+void wavetap_emitter_restart(struct wavetap_emitter *emitter);
+
 #ifdef __cplusplus
 }
 #endif

@@ -10,14 +10,18 @@
 
 WT_SHIM_TLS struct wt_shim_thread wt_shim_thread;
 
-/* The first channel in which @clock does not go back, else the one where it is least behind. */
-static size_t pick_channel(const struct wt_shim_thread *thread, uint64_t clock)
+/* The first channel in which @clock does not go back. Failing that, the last gets a new ring. */
+static size_t pick_channel(struct wt_shim_thread *thread, uint64_t clock)
 {
 	size_t index = 0;
 
 	while (index + 1 < WT_SHIM_CHANNELS && clock < thread->newest[index] &&
 	       wt_shim_channel(index + 1))
 		index++;
+	if (index && clock < thread->newest[index]) {
+		wt_shim_restart(wt_shim_channel(index));
+		thread->newest[index] = 0;
+	}
 	return index;
 }
 
@@ -27,11 +31,12 @@ static __attribute__((noinline)) void emit_with_care(const char *function, uint6
 {
 	struct wt_shim_thread *thread = &wt_shim_thread;
 	size_t index = thread->in_region ? pick_channel(thread, clock) : 0;
-	const char *letters = (const char *)&code;
 	struct wavetap_emitter *channel = wt_shim_channel(index);
+	char letters[4];
 
 	if (!channel)
 		return;
+	wt_ovni_letters(code, letters);
 	if (thread->state == WT_SHIM_NEW)
 		wt_misuse_in(function, "%s: the thread has not called ovni_thread_init()", letters);
 	if (thread->state == WT_SHIM_FREED)
@@ -42,9 +47,6 @@ static __attribute__((noinline)) void emit_with_care(const char *function, uint6
 		wt_misuse_in(function, "%s: the clock %" PRIu64 " is out of range", letters, clock);
 	else if (clock >= thread->newest[index])
 		thread->newest[index] = clock;
-	else if (thread->in_region)
-		wt_misuse_in(function, "%s: unsorted events step back more than %d times over",
-			     letters, WT_SHIM_CHANNELS - 1);
 	else
 		wt_misuse_in(function,
 			     "%s: the clock goes backwards by %" PRIu64

@@ -14,6 +14,7 @@
 #define METADATA_MAX	   (WAVETAP_DEFINITIONS_MAX / 16 * 15)
 
 __typeof__(wavetap_emitter_write) *wt_shim_write;
+__typeof__(wavetap_emitter_restart) *wt_shim_restart;
 static __typeof__(wavetap_emitter_open) *open_emitter;
 static __typeof__(wavetap_emitter_define) *define;
 static __typeof__(wavetap_emitter_set) *set_property;
@@ -25,9 +26,10 @@ static void load(void)
 	if (!library)
 		return;
 	wt_shim_write = dlsym(library, "wavetap_emitter_write");
+	wt_shim_restart = dlsym(library, "wavetap_emitter_restart");
 	define = dlsym(library, "wavetap_emitter_define");
 	set_property = dlsym(library, "wavetap_emitter_set");
-	if (wt_shim_write && define && set_property)
+	if (wt_shim_write && wt_shim_restart && define && set_property)
 		open_emitter = dlsym(library, "wavetap_emitter_open");
 }
 

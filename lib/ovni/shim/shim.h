@@ -13,7 +13,7 @@
 #define WT_SHIM_SONAME "libovni.so.1"
 #define WT_SHIM_TLS    _Thread_local __attribute__((tls_model("initial-exec")))
 
-/* A thread's times cannot go back within a channel, so late events get channels of their own. */
+/* A thread's times cannot go back within a ring, so late events get channels of their own. */
 #define WT_SHIM_CHANNELS 4
 
 struct wt_shim_thread {
@@ -30,6 +30,7 @@ extern WT_SHIM_TLS struct wt_shim_thread wt_shim_thread;
 /* link.c */
 
 extern __typeof__(wavetap_emitter_write) *wt_shim_write;
+extern __typeof__(wavetap_emitter_restart) *wt_shim_restart;
 
 /* NULL outside a recording. */
 struct wavetap_emitter *wt_shim_channel(size_t index);
