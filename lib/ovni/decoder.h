@@ -182,7 +182,7 @@ struct wt_ovni_loom *wt_ovni_loom(struct wt_ovni_process *process);
 /* rows.c */
 
 /* Checks what can only be missed at the metadata's end, and orders threads and CPUs. */
-int wt_ovni_start(void *decoder);
+int wt_ovni_start(void *context);
 /* A @phyid of -1 is not known, and an @index of -1 the virtual CPU. NULL: no memory. */
 struct wt_ovni_cpu *wt_ovni_add_cpu(struct wt_ovni_loom *loom, int32_t index, int32_t phyid);
 int wt_ovni_add_cpu_row(struct wt_ovni_decoder *decoder, struct wt_ovni_loom *loom,

@@ -43,9 +43,11 @@ static void move_window(struct wt_ovni_file *file, uint64_t offset, size_t size)
 size_t wt_ovni_file_peek(struct wt_ovni_file *file, uint64_t offset, size_t size,
 			 const uint8_t **data)
 {
+	static const uint8_t nothing[sizeof(struct wt_ovni_event)];
+
 	if (offset < file->base || offset + size > file->base + file->window.count)
 		move_window(file, offset, MAX(size, file->read_size));
-	*data = file->window.count ? file->window.items + (offset - file->base) : NULL;
+	*data = file->window.items ? file->window.items + (offset - file->base) : nothing;
 	return file->window.count - (offset - file->base);
 }
 
@@ -86,7 +88,7 @@ int wt_ovni_read_text(const char *path, char **text)
 
 	size = wt_ovni_file_peek(&file, 0, (size_t)status.st_size + 1, &data);
 	skip = size >= strlen(mark) && !memcmp(data, mark, strlen(mark)) ? strlen(mark) : 0;
-	*text = file.error ? NULL : strndup(size ? (const char *)data + skip : "", size - skip);
+	*text = file.error ? NULL : strndup((const char *)data + skip, size - skip);
 	wt_ovni_file_release(&file);
 	if (file.error)
 		return wt_fail(-file.error, "%s: %s", path, strerror(file.error));

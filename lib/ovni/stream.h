@@ -27,7 +27,7 @@ struct wt_ovni_stream {
 };
 
 /* Makes a surveyed stream ready to be added, as the @index-th of @count that are read together. */
-void wt_ovni_stream_prepare(struct wt_ovni_stream *stream, size_t index, size_t count);
-void wt_ovni_stream_release(struct wt_ovni_stream *stream);
+void wt_ovni_stream_prepare(struct wt_ovni_stream *self, size_t index, size_t count);
+void wt_ovni_stream_release(struct wt_ovni_stream *self);
 
 #endif

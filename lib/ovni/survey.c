@@ -76,9 +76,9 @@ static bool events_resume_at(struct scan *scan, uint64_t offset)
 
 static struct wt_ovni_flaw *last_flaw(struct scan *scan)
 {
-	size_t count = scan->survey->flaws.count;
+	struct wt_ovni_survey *survey = scan->survey;
 
-	return count ? &scan->survey->flaws.items[count - 1] : NULL;
+	return survey->flaws.items ? &survey->flaws.items[survey->flaws.count - 1] : NULL;
 }
 
 /* Whether the bytes at the offset could be the beginning of an event that the file lacks. */
@@ -122,28 +122,31 @@ static int skip_unreadable(struct scan *scan)
 	return wt_array_add(&scan->survey->flaws, flaw);
 }
 
-/* The block that reaches furthest into the file, unless a flaw has come after it. */
-static struct wt_ovni_late_block *open_block(struct scan *scan)
+/* Whether the last block may grow up to @end. None has a flaw in it. */
+static bool may_extend_block(struct scan *scan, uint64_t end)
 {
-	struct wt_ovni_survey *survey = scan->survey;
-	struct wt_ovni_late_block *block;
+	const struct wt_ovni_survey *survey = scan->survey;
+	uint64_t begin;
 
 	if (!survey->late.count)
-		return NULL;
-	block = &survey->late.items[survey->late.count - 1];
-	return last_flaw(scan) && last_flaw(scan)->begin > block->begin ? NULL : block;
+		return false;
+	begin = survey->late.items[survey->late.count - 1].begin;
+	return end - begin <= LATE_BLOCK_SIZE &&
+	       (!last_flaw(scan) || last_flaw(scan)->begin < begin);
 }
 
 static int note_late(struct scan *scan, uint64_t clock, uint64_t end)
 {
-	struct wt_ovni_late_block *block = open_block(scan);
+	struct wt_ovni_survey *survey = scan->survey;
+	struct wt_ovni_late_block *block;
 
-	if (!block || end - block->begin > LATE_BLOCK_SIZE)
-		return wt_array_add(&scan->survey->late,
+	if (!may_extend_block(scan, end))
+		return wt_array_add(&survey->late,
 				    (struct wt_ovni_late_block){ .begin = scan->offset,
 								 .end = end,
 								 .newest_before = scan->newest,
 								 .oldest = clock });
+	block = &survey->late.items[survey->late.count - 1];
 	block->end = end;
 	block->oldest = MIN(block->oldest, clock);
 	return 0;

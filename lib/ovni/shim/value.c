@@ -90,19 +90,23 @@ static void replace(struct wt_value *member, struct wt_value *value)
 	wt_value_free(value);
 }
 
-bool wt_value_add(struct wt_value *object, const char *name, size_t size, struct wt_value *value)
+static bool add_new(struct wt_value *object, const char *name, size_t size, struct wt_value *value)
 {
-	struct wt_value *member = find_member(object, name, size);
-
-	if (member) {
-		replace(member, value);
-		return true;
-	}
 	value->name = strndup(name, size);
 	value->name_size = size;
 	if (!value->name || !tsearch(value, &object->index, compare_names))
 		return false;
 	wt_value_append(object, value);
+	return true;
+}
+
+bool wt_value_add(struct wt_value *object, const char *name, size_t size, struct wt_value *value)
+{
+	struct wt_value *member = find_member(object, name, size);
+
+	if (!member)
+		return add_new(object, name, size, value);
+	replace(member, value);
 	return true;
 }
 
@@ -126,7 +130,7 @@ static struct wt_value *descend(struct wt_value *object, const char *name, size_
 	if (member)
 		return member->kind == WT_VALUE_OBJECT ? member : NULL;
 	member = wt_value_new(WT_VALUE_OBJECT);
-	if (member && wt_value_add(object, name, size, member))
+	if (member && add_new(object, name, size, member))
 		return member;
 	wt_value_free(member);
 	return NULL;
