@@ -22,7 +22,35 @@ test_every_command_has_help() {
 	for command in $(subcommands); do
 		expect_status 0 wavetap "$command" --help
 		expect_text out "^Usage: wavetap .*$command"
+		expect_text out '^Examples?:'
 	done
+}
+
+test_every_option_is_in_a_man_page() {
+	[ -d "$BUILD/man" ] || skip "this build has no man pages"
+	for command in $(subcommands); do
+		tr -d '\\&' <"$BUILD/man/wavetap-$command.1" >page
+		for option in $(wavetap "$command" --help | grep -oE -- '--[a-z][a-z-]+' || true); do
+			expect_text page "$option"
+		done
+	done
+}
+
+# completions WORD...: what Tab offers for the last one.
+completions() {
+	COMP_WORDS=(wavetap "$@") COMP_CWORD=$#
+	_wavetap wavetap
+	echo "${COMPREPLY[*]}"
+}
+
+test_bash_completes_commands_options_and_kinds() {
+	# shellcheck source=tools/completion/wavetap.bash
+	. "$ROOT/tools/completion/wavetap.bash"
+	expect_equal "$(completions rec)" record
+	expect_equal "$(completions record --pa)" --paused
+	expect_equal "$(completions record -k app,m)" app,mpi
+	expect_equal "$(completions export -f p)" 'perfetto paraver'
+	expect_equal "$(completions record -- ls --pa)" ''
 }
 
 test_failed_output_is_an_error() {
