@@ -97,13 +97,8 @@ static int write_json(struct wt_report *report, char **json)
 {
 	struct json_object *object = json_object_new_object();
 	int err = fill(report, object) ?: report->input->timeline->error;
-	const char *text;
 
-	if (!err) {
-		text = json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE);
-		*json = text ? strdup(text) : NULL;
-		err = *json ? 0 : wt_no_memory();
-	}
+	err = err ?: wt_json_to_text(object, json);
 	json_object_put(object);
 	return err;
 }

@@ -34,12 +34,11 @@ int wt_trace_status(const struct wt_trace *writer)
 
 char *wt_trace_json(struct wt_trace *writer, struct json_object *object, int err)
 {
-	const char *text = err ? NULL : json_object_to_json_string_ext(object, 0);
-	char *copy = text ? strdup(text) : NULL;
+	char *text = NULL;
 
+	wt_trace_check(writer, err ?: wt_json_to_text(object, &text));
 	json_object_put(object);
-	wt_trace_check(writer, copy ? 0 : wt_no_memory());
-	return copy;
+	return text;
 }
 
 /* Whether chunks go to the file as they are made. */

@@ -52,6 +52,14 @@ struct json_object *wt_json_add_list(struct json_object *parent, const char *key
 	return wt_json_add(parent, key, list) ? NULL : list;
 }
 
+int wt_json_to_text(struct json_object *object, char **text)
+{
+	const char *own = json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE);
+
+	*text = own ? strdup(own) : NULL;
+	return *text ? 0 : wt_no_memory();
+}
+
 const char *wt_json_text(const struct json_object *object, const char *key)
 {
 	struct json_object *value = json_object_object_get(object, key);

@@ -20,6 +20,9 @@ int wt_json_add_text(struct json_object *parent, const char *key, const char *te
 struct json_object *wt_json_add_object(struct json_object *parent, const char *key);
 struct json_object *wt_json_add_list(struct json_object *parent, const char *key);
 
+/* The caller frees @text. */
+int wt_json_to_text(struct json_object *object, char **text);
+
 /* A member's value. A missing one, or one of another type, gives NULL or @otherwise. */
 const char *wt_json_text(const struct json_object *object, const char *key);
 int64_t wt_json_int(const struct json_object *object, const char *key, int64_t otherwise);

@@ -20,6 +20,7 @@
 	X(dump) \
 	X(export) \
 	X(printf) \
+	X(top) \
 	X(list) \
 	X(serve) \
 	X(setup) \

@@ -105,7 +105,7 @@ static int set_cell(struct libscols_table *table, struct libscols_line *line,
 	return fclose(out) ?: scols_line_refer_data(line, json_object_get_uint64(index), text);
 }
 
-static int print_table(struct json_object *rows, size_t count)
+static int print_table(FILE *out, struct json_object *rows, size_t count)
 {
 	struct libscols_table *table = scols_new_table();
 	struct json_object *columns = json_object_new_object();
@@ -123,6 +123,7 @@ static int print_table(struct json_object *rows, size_t count)
 		scols_table_enable_noencoding(table, true);
 		scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
 		scols_table_set_column_separator(table, "  ");
+		scols_table_set_stream(table, out);
 		err = scols_print_table(table);
 	}
 	json_object_put(columns);
@@ -130,23 +131,23 @@ static int print_table(struct json_object *rows, size_t count)
 	return err;
 }
 
-static int print_list(const char *key, struct json_object *list)
+static int print_list(FILE *out, const char *key, struct json_object *list)
 {
 	size_t rows = 0;
 
 	while (json_object_is_type(json_object_array_get_idx(list, rows), json_type_object))
 		rows++;
-	if (rows && print_table(list, rows))
+	if (rows && print_table(out, list, rows))
 		return -1;
 	for (size_t i = rows; i < json_object_array_length(list); i++) {
-		fputs("  ", stdout);
-		write_value(stdout, key, json_object_array_get_idx(list, i));
-		putchar('\n');
+		fputs("  ", out);
+		write_value(out, key, json_object_array_get_idx(list, i));
+		fputc('\n', out);
 	}
 	return 0;
 }
 
-static int print_object(struct json_object *object, int indent)
+static int print_object(FILE *out, struct json_object *object, int indent)
 {
 	bool is_first = true, follows_block = false;
 	char title[64];
@@ -159,19 +160,25 @@ static int print_object(struct json_object *object, int indent)
 		if (err || (is_list && !json_object_array_length(value)))
 			continue;
 		if (!is_first && (is_block || follows_block))
-			putchar('\n');
+			fputc('\n', out);
 		make_title(title, sizeof(title), key);
-		printf("%*s%s:%c", indent, "", title, is_block ? '\n' : ' ');
+		fprintf(out, "%*s%s:%c", indent, "", title, is_block ? '\n' : ' ');
 		if (is_block) {
-			err = is_list ? print_list(key, value) : print_object(value, indent + 2);
+			err = is_list ? print_list(out, key, value) :
+					print_object(out, value, indent + 2);
 		} else {
-			write_value(stdout, key, value);
-			putchar('\n');
+			write_value(out, key, value);
+			fputc('\n', out);
 		}
 		is_first = false;
 		follows_block = is_block;
 	}
 	return err;
+}
+
+int render_text(FILE *out, struct json_object *object)
+{
+	return print_object(out, object, 0);
 }
 
 /* json-c leaves DEL and the C1 controls as they are, and a terminal may obey them. */
@@ -197,7 +204,7 @@ static int print_json(struct json_object *object)
 
 int render(struct json_object *object, bool as_json)
 {
-	if (object && !(as_json ? print_json(object) : print_object(object, 0)))
+	if (object && !(as_json ? print_json(object) : render_text(stdout, object)))
 		return STATUS_DONE;
 	say("out of memory");
 	return STATUS_FAILED;

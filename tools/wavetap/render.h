@@ -4,6 +4,7 @@
 #define WAVETAP_RENDER_H
 
 #include <stdbool.h>
+#include <stdio.h>
 
 #include <json-c/json.h>
 
@@ -16,5 +17,8 @@
  * ends in "_ns" is shown as a duration, and in "_percent" with that sign.
  */
 int render(struct json_object *object, bool as_json);
+
+/* The text form, on any stream. Not 0: out of memory. */
+int render_text(FILE *out, struct json_object *object);
 
 #endif

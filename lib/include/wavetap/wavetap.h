@@ -13,6 +13,7 @@
 #include <wavetap/channel.h>
 #include <wavetap/hostcall.h>
 #include <wavetap/input.h>
+#include <wavetap/monitor.h>
 #include <wavetap/provider.h>
 #include <wavetap/recorder.h>
 
