@@ -8,6 +8,7 @@
 	X(declared) \
 	X(mpi) \
 	X(ovni) \
+	X(ascend) \
 	X(hostcall) /* the last: its files have no magic number */ \
 	/* end */
 /* clang-format on */

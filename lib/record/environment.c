@@ -14,9 +14,10 @@
 
 bool wt_is_program_kind(const char *kind)
 {
+	/* A shim only adds to what a device gives of a kind. */
 	wt_for_each_system(system)
 		if (system->shim_kinds && wt_list_has(system->shim_kinds, kind, strlen(kind)))
-			return true;
+			return !wt_list_has(system->kinds ?: "", kind, strlen(kind));
 	return !strcmp(kind, WT_APP_KIND);
 }
 

@@ -77,7 +77,7 @@ struct wt_environment {
 	size_t count, capacity;
 };
 
-/* Whether a program, with the shims, can have events of this kind. */
+/* Whether a program, with the shims, can have events of this kind without a device. */
 bool wt_is_program_kind(const char *kind);
 int wt_environment_make(struct wt_environment *environment, const struct wt_session *session,
 			const char *kinds);

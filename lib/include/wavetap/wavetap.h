@@ -9,6 +9,7 @@
 #ifndef WAVETAP_WAVETAP_H
 #define WAVETAP_WAVETAP_H
 
+#include <wavetap/ascend.h>
 #include <wavetap/base.h>
 #include <wavetap/channel.h>
 #include <wavetap/hostcall.h>

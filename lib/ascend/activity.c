@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: MIT
+/* The life of an activity, of any kind: to the timeline, the report's sums and the caller. */
+#include <errno.h>
+
+#include "ascend/decoder.h"
+
+/* On one NPU. Past it, all are given up: their ends cannot be coming. */
+#define OPEN_MAX       65536
+#define UNFINISHED_MAX 1000
+
+struct wt_npu_activity *wt_npu_activity(struct wt_npu *npu, enum wavetap_ascend_kind kind,
+					struct wt_npu_stream *stream, int64_t time)
+{
+	static const struct wt_npu_activity blank = { .list = WT_NPU_LISTS };
+	struct wt_npu_activity *activity =
+		wt_npu_pool_take(&npu->decoder->activity_pool, sizeof(*activity));
+
+	if (unlikely(!activity))
+		return NULL;
+	*activity = blank;
+	activity->shown.kind = kind;
+	activity->shown.device = npu->id;
+	activity->shown.stream = stream->row.id;
+	activity->shown.batch = stream->flips;
+	activity->shown.start_ns = time;
+	activity->stream = stream;
+	activity->serial = ++npu->begun;
+	activity->jumps = npu->counts.jumps;
+	return activity;
+}
+
+static WT_COLD int give_up_all(struct wt_npu *npu, int64_t time)
+{
+	return wt_npu_cut(npu, WT_NPU_STARS, time, true) ?:
+		       wt_npu_cut(npu, WT_NPU_FIRMWARE, time, true);
+}
+
+int wt_npu_begin(struct wt_npu *npu, struct wt_npu_activity *activity, struct wt_npu_table *table,
+		 uint64_t key, struct wt_npu_launch *launch)
+{
+	int64_t time = activity->shown.start_ns;
+
+	if (unlikely(!activity->name))
+		return -ENOMEM;
+	if (likely(table)) {
+		struct wt_npu_activity *older = wt_npu_find(table, key);
+		int err = unlikely(older) ? wt_npu_end(npu, older, time, WAVETAP_ASCEND_END_LOST) :
+					    0;
+
+		if (unlikely(npu->open_count >= OPEN_MAX))
+			err = err ?: give_up_all(npu, time);
+		err = err ?: wt_npu_reserve(table);
+		if (unlikely(err))
+			return err;
+		activity->table = table;
+		activity->entry.key = key;
+		wt_npu_append(table, &activity->entry);
+	}
+	activity->shown.name = activity->name->text;
+	LIST_INSERT_HEAD(&npu->open, activity, link);
+	npu->open_count++;
+	npu->first = MIN(npu->first, time);
+	return npu->decoder->timeline ? wt_npu_draw_begin(npu, activity, launch) : 0;
+}
+
+static WT_INLINE int hand_over(struct wt_npu_decoder *decoder, struct wt_npu_activity *activity)
+{
+	int result = decoder->handler ? decoder->handler(&activity->shown, decoder->context) : 0;
+
+	wt_npu_pool_put(&decoder->activity_pool, &activity->entry);
+	return MIN(result, 0);
+}
+
+int wt_npu_instant(struct wt_npu *npu, struct wt_npu_activity *activity)
+{
+	if (!activity->name)
+		return -ENOMEM;
+	activity->shown.name = activity->name->text;
+	activity->shown.status = WAVETAP_ASCEND_INSTANT;
+	if (npu->decoder->timeline && wt_npu_draw_begin(npu, activity, NULL))
+		return -ENOMEM;
+	return hand_over(npu->decoder, activity);
+}
+
+static int compare_times(const void *left, const void *right)
+{
+	int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
+
+	return (a > b) - (a < b);
+}
+
+/* Keeps the unions' memory in step with what is open, and not with the length of the input. */
+static WT_COLD int thin_covers(struct wt_npu *npu)
+{
+	struct wt_npu_cover *const covers[] = { &npu->compute, &npu->communication, &npu->busy };
+	int64_t *starts = calloc(npu->open_count + 1, sizeof(*starts));
+	const struct wt_npu_activity *activity;
+	size_t count = 0;
+
+	if (!starts)
+		return -ENOMEM;
+	LIST_FOREACH(activity, &npu->open, link)
+		starts[count++] = activity->shown.start_ns;
+	qsort(starts, count, sizeof(*starts), compare_times);
+	for (size_t i = 0; i < ARRAY_SIZE(covers); i++)
+		if (covers[i]->pieces.count >= npu->thin_at)
+			wt_npu_cover_thin(covers[i], starts, count);
+	npu->thin_at = MAX(npu->thin_at, 8 * count);
+	free(starts);
+	return 0;
+}
+
+static WT_INLINE int cover(struct wt_npu *npu, const struct wt_npu_activity *activity, int64_t end)
+{
+	struct wt_npu_cover *own = activity->computes ? &npu->compute : &npu->communication;
+	int64_t start = activity->shown.start_ns;
+
+	if (unlikely(wt_npu_cover_add(own, start, end) || wt_npu_cover_add(&npu->busy, start, end)))
+		return -ENOMEM;
+	return unlikely(MAX(own->pieces.count, npu->busy.pieces.count) >= npu->thin_at) ?
+		       thin_covers(npu) :
+		       0;
+}
+
+static WT_INLINE void add_to_sums(struct wt_npu_sums *sums, uint64_t duration)
+{
+	sums->count++;
+	sums->total_ns += duration;
+	sums->max_ns = MAX(sums->max_ns, duration);
+}
+
+static WT_COLD int list_unfinished(const struct wt_npu *npu, const struct wt_npu_activity *activity)
+{
+	struct wt_npu_decoder *decoder = npu->decoder;
+	bool is_lost = activity->shown.status == WAVETAP_ASCEND_END_LOST;
+	uint64_t *counts = decoder->status_counts;
+
+	/* Each status has room of its own, so that lost ends cannot hide what was stuck. */
+	if (counts[activity->shown.status]++ >= (is_lost ? UNFINISHED_MAX / 10 : UNFINISHED_MAX))
+		return 0;
+	return wt_array_add(&decoder->unfinished,
+			    (struct wt_npu_unfinished){ activity->shown, npu });
+}
+
+static WT_COLD void leave_operation(struct wt_npu_decoder *decoder,
+				    struct wt_npu_activity *activity)
+{
+	struct wt_npu_operation *operation = activity->operation;
+
+	if (operation->running == activity) {
+		operation->running = NULL;
+		activity->shown.group = wt_npu_text(operation->group);
+		activity->shown.algorithm = wt_npu_text(operation->algorithm);
+		activity->shown.data_type = wt_data_type(operation->data_type).name;
+		activity->shown.count = operation->count;
+		activity->shown.bytes = operation->count * wt_data_type(operation->data_type).size;
+	}
+	wt_npu_put_operation(decoder, operation);
+}
+
+int wt_npu_end(struct wt_npu *npu, struct wt_npu_activity *activity, int64_t time,
+	       enum wavetap_ascend_status status)
+{
+	int err = 0;
+
+	time = MAX(time, activity->shown.start_ns);
+	activity->shown.duration_ns = time - activity->shown.start_ns;
+	activity->shown.status = status;
+	if (likely(activity->table))
+		wt_npu_remove(activity->table, &activity->entry);
+	LIST_REMOVE(activity, link);
+	npu->open_count--;
+	npu->last = MAX(npu->last, time);
+	if (activity->stream->latest == activity)
+		activity->stream->latest = NULL;
+	if (unlikely(activity->operation))
+		leave_operation(npu->decoder, activity);
+
+	if (unlikely(status != WAVETAP_ASCEND_ENDED))
+		err = list_unfinished(npu, activity);
+	else if (activity->list != WT_NPU_LISTS)
+		add_to_sums(&activity->name->sums[activity->list], activity->shown.duration_ns);
+	if (npu->decoder->timeline) {
+		if ((activity->computes || activity->communicates) &&
+		    status != WAVETAP_ASCEND_END_LOST)
+			err = err ?: cover(npu, activity, time);
+		wt_npu_draw_end(npu, activity);
+	}
+	return err ?: hand_over(npu->decoder, activity);
+}
+
+/* A field that jumps at most records counts something else. */
+bool wt_npu_has_jumped(const struct wt_npu *npu, const struct wt_npu_activity *activity)
+{
+	return npu->counts.jumps != activity->jumps && npu->counts.jumps * 2 <= npu->counts.records;
+}
+
+static enum wavetap_ascend_status judge(const struct wt_npu *npu,
+					const struct wt_npu_activity *activity, int64_t time)
+{
+	const struct wt_npu_sums *sums = &activity->name->sums[activity->list % WT_NPU_LISTS];
+	bool is_overtaken = activity->stream != &npu->unknown_stream &&
+			    activity->stream->ended > activity->serial;
+
+	if (activity->table == &npu->ranges)
+		return WAVETAP_ASCEND_RUNNING;
+	if (is_overtaken || wt_npu_has_jumped(npu, activity))
+		return WAVETAP_ASCEND_END_LOST;
+	/* Tasks that end within a communication may be its own. */
+	if (activity->table && npu->ended > activity->serial &&
+	    time - activity->shown.start_ns > (int64_t)sums->max_ns)
+		return WAVETAP_ASCEND_STUCK;
+	return WAVETAP_ASCEND_RUNNING;
+}
+
+int wt_npu_cut(struct wt_npu *npu, enum wt_npu_record record, int64_t time, bool is_gap)
+{
+	struct wt_npu_activity *activity = LIST_FIRST(&npu->open), *next;
+	int err = 0;
+
+	if (is_gap && record == WT_NPU_STARS)
+		npu->gap_at = time;
+	for (; !err && activity; activity = next) {
+		next = LIST_NEXT(activity, link);
+		if ((activity->table == &npu->ranges) == (record == WT_NPU_FIRMWARE))
+			err = wt_npu_end(npu, activity, time,
+					 is_gap ? WAVETAP_ASCEND_END_LOST :
+						  judge(npu, activity, time));
+	}
+	return err;
+}
+
+const char *wavetap_ascend_status_text(enum wavetap_ascend_status status)
+{
+	static const char *const texts[] = {
+		[WAVETAP_ASCEND_ENDED] = "ended",
+		[WAVETAP_ASCEND_INSTANT] = "instant",
+		[WAVETAP_ASCEND_RUNNING] = "still running at the stop",
+		[WAVETAP_ASCEND_END_LOST] = "end lost in a gap",
+		[WAVETAP_ASCEND_STUCK] = "stuck while other streams went on",
+	};
+
+	return (size_t)status < ARRAY_SIZE(texts) ? texts[status] : "unknown";
+}
