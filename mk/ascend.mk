@@ -15,3 +15,25 @@ $(ASCEND_SHIM): $(call unsanitized,$(wildcard lib/ascend/shim/*.c) lib/util/map.
 	$(link)
 
 $(O)/lint/lib/ascend/shim/%: TIDY_CPPFLAGS = $(MPI_SHIM_CPPFLAGS)
+
+# $(O)/tests/cann is what the tests give as ASCEND_HOME_PATH.
+CANN := $(O)/tests/cann/lib64
+CANN_WORKLOAD := $(addprefix $(CANN)/,libprofapi.so libascendcl.so libhccl.so libmodel.so)
+CANN_DRIVER := $(CANN)/libascend_hal.so
+
+test-programs vm-programs bench-programs: $(CANN_DRIVER) $(CANN_WORKLOAD)
+check-threads: $(CANN_DRIVER)
+bench-programs: $(O)/tests/programs/msprof-folder
+
+$(CANN_DRIVER): $(call objects,tests/mocks/cann-hal.c)
+$(CANN)/libprofapi.so: $(call unsanitized,tests/mocks/cann-profapi.c)
+$(CANN)/libascendcl.so: $(call unsanitized,tests/mocks/cann-runtime.c) $(CANN)/libprofapi.so
+$(CANN)/libhccl.so: $(call unsanitized,tests/mocks/cann-hccl.c) \
+	$(addprefix $(CANN)/,libprofapi.so libascendcl.so)
+$(CANN)/libmodel.so: $(call unsanitized,tests/mocks/cann-model.c) \
+	$(addprefix $(CANN)/,libprofapi.so libascendcl.so libhccl.so)
+
+$(CANN_WORKLOAD): SANITIZE_FLAGS :=
+$(CANN_DRIVER) $(CANN_WORKLOAD): private LIBS = -shared -Wl,-soname,$(@F),-z,defs $(call rpath,.)
+$(CANN_DRIVER) $(CANN_WORKLOAD):
+	$(link)

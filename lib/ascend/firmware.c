@@ -214,16 +214,17 @@ int wt_npu_host_mark(struct wt_npu_channel *channel, int64_t time, const struct 
 
 static int remember(struct wt_npu_capture *capture, const struct wt_mark *record, size_t room)
 {
-	size_t length = strnlen(record->text, room);
-	const char *group = record->text + MIN(length + 1, room);
-	size_t group_length = strnlen(group, record->text + room - group);
+	const char *text = (const char *)(record + 1);
+	size_t length = strnlen(text, room);
+	const char *group = text + MIN(length + 1, room);
+	size_t group_length = strnlen(group, text + room - group);
 	struct wt_npu_mark *mark = malloc(sizeof(*mark));
 	uint64_t id = record->id;
 
 	if (!mark)
 		return wt_no_memory();
 	*mark = (struct wt_npu_mark){
-		.text = wt_npu_intern(capture->decoder, record->text, length),
+		.text = wt_npu_intern(capture->decoder, text, length),
 		.group = group_length ? wt_npu_intern(capture->decoder, group, group_length) : NULL,
 		.count = record->count,
 		.bytes = record->bytes,

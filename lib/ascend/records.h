@@ -185,7 +185,6 @@ struct wt_mark {
 	uint64_t id, count, bytes;
 	uint32_t thread;
 	uint8_t flag, place, data_type, reserved;
-	char text[];
 } WT_PACKED;
 
 /* How much of a record the decoder reads. */

@@ -1,0 +1,42 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: MIT
+# What the Ascend tests share, after lib.sh.
+
+# The real captures, in REFERENCE.
+CAPTURES=${REFERENCE:-/nonexistent}/data/ascend
+
+# activities INPUT CONDITION MEMBER...: those members of the activities, as "a b; a b", as they end.
+activities() {
+	local members="${*:3}"
+	ascend-activities "$1" |
+		jq -rs "map(select($2) | [.${members// /, .}] | map(tostring) | join(\" \")) | join(\"; \")"
+}
+
+# npus CHIP...: the stand-in driver has such NPUs, in the folder npus/.
+npus() {
+	export ASCEND_HOME_PATH=$BUILD/tests/cann STAND_IN=$PWD/npus
+	rm -rf npus
+	mkdir npus
+	echo "$@" >npus/chips
+}
+
+# load_npu FOLDER: NPU 0 logs that capture's bytes. It keeps the last ones until a flush, and the
+# very last until the stop.
+load_npu() {
+	cat "$1"/device_0/data/stars_soc.data.0.slice_0 >bytes
+	head -c -70 bytes >npus/npu0.50
+	tail -c 70 bytes >npus/npu0.50.tail
+	echo 90 >npus/hold
+	od -A n -t u8 -j 8 -N 8 bytes >npus/counter
+}
+
+# device_tasks INPUT: all that the device alone says of each task, with starts after the first's.
+device_tasks() {
+	local start rest first=
+	ascend-activities "$1" |
+		jq -r '"\(.start) \(.stream) \(.task) \(if .status == "ended" then .ns else .status end)"' |
+		while read -r start rest; do
+			# To a microsecond, as the driver gives the frequency only in kHz.
+			echo "$rest $(((start - ${first:=$start}) / 1000))"
+		done
+}
