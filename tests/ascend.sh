@@ -20,6 +20,18 @@ npus() {
 	echo "$@" >npus/chips
 }
 
+first_counter() {
+	od -A n -t u8 -j 8 -N 8 "$1"/device_0/data/stars_soc.data.0.slice_0
+}
+
+# copy_in_khz CAPTURE COPY: the driver gives whole kHz, which moves the end of an 8 ms kernel by 1 ns.
+copy_in_khz() {
+	rm -rf "$2"
+	mkdir "$2"
+	cp -r --no-preserve=mode "$1/device_0" "$2"
+	sed -i 's/"hwts_frequency":"47.999001"/"hwts_frequency":"47.999"/' "$2/device_0/info.json.0"
+}
+
 # load_npu FOLDER: NPU 0 logs that capture's bytes. It keeps the last ones until a flush, and the
 # very last until the stop.
 load_npu() {
@@ -27,7 +39,7 @@ load_npu() {
 	head -c -70 bytes >npus/npu0.50
 	tail -c 70 bytes >npus/npu0.50.tail
 	echo 90 >npus/hold
-	od -A n -t u8 -j 8 -N 8 bytes >npus/counter
+	first_counter "$1" >npus/counter
 }
 
 # device_tasks INPUT: all that the device alone says of each task, with starts after the first's.
@@ -36,7 +48,7 @@ device_tasks() {
 	ascend-activities "$1" |
 		jq -r '"\(.start) \(.stream) \(.task) \(if .status == "ended" then .ns else .status end)"' |
 		while read -r start rest; do
-			# To a microsecond, as the driver gives the frequency only in kHz.
+			# To a microsecond: each anchor rounds in its own way.
 			echo "$rest $(((start - ${first:=$start}) / 1000))"
 		done
 }

@@ -93,6 +93,7 @@ static int add_channel(struct wt_channel *channel)
 	if (wt_channel_property(channel, "npu"))
 		return add_device_channel(own, has_rate);
 	own->capture->has_workload = true;
+	own->capture->has_failed |= !strcmp(property(channel, "profiling"), "failed");
 	own->capture->is_expanded |= !strcmp(property(channel, "stream_ids"), "expanded");
 	return 0;
 }

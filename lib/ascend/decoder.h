@@ -164,7 +164,7 @@ struct wt_npu_capture {
 	struct wt_npu_decoder *decoder;
 	struct wt_map npus, threads;
 	struct wt_npu *recent, *host; /* the latter has the markers of threads */
-	bool is_expanded, is_folder, has_workload, has_host_records;
+	bool is_expanded, is_folder, has_workload, has_failed, has_host_records;
 	unsigned int host_streams; /* that have not ended */
 
 	struct wt_map words; /* the two dictionaries */

@@ -27,6 +27,8 @@ static void explain_silence(const struct wt_npu *npu)
 	}
 	if (capture->is_folder)
 		cause = "no kernel ran, or msprof's --task-time was off";
+	else if (capture->has_failed)
+		cause = "profiling failed inside the workload, as another note says";
 	else if (npu->was_opened)
 		cause = "no kernel ran: the workload opened this NPU, and launched nothing";
 	else if (!capture->has_workload)

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "record/private.h"
+#include "systems.h"
 #include "util/error.h"
 
 #define FLUSH_TIMEOUT_MS 5000
@@ -64,6 +65,51 @@ static void end_channel(struct wt_devices *devices, struct wt_device_channel *ch
 	free(channel);
 }
 
+/* Whether a channel gives records only if a shim gets the program to make them. */
+static bool depends_on_program(const char *kinds)
+{
+	wt_for_each_system(system)
+		if (system->shim_kinds && wt_lists_meet(kinds, system->shim_kinds))
+			return true;
+	return false;
+}
+
+static int follow_device(struct wt_devices *devices, const struct wavetap_batch *batch)
+{
+	const struct wavetap_channel_info *channel = &batch->subscription->channel;
+	struct wt_followed_device added = { .has_given = batch->lost ||
+							 batch->begin != batch->end };
+
+	if (!depends_on_program(channel->desc.kinds))
+		return 0;
+	wt_array_for_each(device, &devices->followed) {
+		if (!strcmp(device->name, channel->device)) {
+			device->has_given |= added.has_given;
+			return 0;
+		}
+	}
+	memcpy(added.name, channel->device, sizeof(added.name));
+	return wt_array_add(&devices->followed, added);
+}
+
+void wt_devices_tell_of_silence(const struct wt_devices *devices)
+{
+	char names[512] = "";
+
+	wt_array_for_each(device, &devices->followed) {
+		size_t used = strlen(names);
+
+		if (!device->has_given)
+			snprintf(names + used, sizeof(names) - used, "%s%s", used ? ", " : "",
+				 device->name);
+	}
+	if (names[0])
+		wt_trace_note(
+			devices->writer,
+			"%s: started, and gave nothing; `wavetap report` gives the likely cause",
+			names);
+}
+
 static int consume(const struct wavetap_batch *batch, void *context)
 {
 	struct wavetap_subscription *subscription = batch->subscription;
@@ -88,7 +134,7 @@ static int consume(const struct wavetap_batch *batch, void *context)
 			      batch->error);
 	if (batch->last)
 		end_channel(devices, channel);
-	return err;
+	return err ?: follow_device(devices, batch);
 }
 
 /* Takes @kind over. One that has no channel is no failure if the program may have it. */
@@ -198,6 +244,7 @@ void wt_devices_close(struct wt_devices *devices)
 	while (devices->channels.count)
 		end_channel(devices, devices->channels.items[0]);
 	wt_array_free(&devices->channels);
+	wt_array_free(&devices->followed);
 	wt_array_for_each(kind, &devices->kinds)
 		free(*kind);
 	wt_array_free(&devices->kinds);

@@ -50,6 +50,11 @@ void wt_programs_reap(struct wt_programs *programs, bool all);
 
 /* devices.c: device channels */
 
+struct wt_followed_device {
+	char name[WAVETAP_NAME_SIZE];
+	bool has_given;
+};
+
 struct wt_devices {
 	struct wt_trace *writer;
 	struct wavetap_reader *reader;
@@ -57,6 +62,7 @@ struct wt_devices {
 	WT_ARRAY(char *) kinds; /* those that have channels; NULL is the default set */
 	size_t enabled;		/* how many of them are */
 	WT_ARRAY(struct wt_device_channel *) channels;
+	WT_ARRAY(struct wt_followed_device) followed; /* those that a shim has to switch on */
 	size_t channels_seen;
 	bool are_gone;
 };
@@ -68,6 +74,8 @@ int wt_devices_start(struct wt_devices *devices);
 /* Keeps the tail. A failure of these two becomes a note. */
 void wt_devices_stop(struct wt_devices *devices);
 void wt_devices_flush(struct wt_devices *devices);
+/* Notes the devices that a program was to switch on, and that gave nothing. */
+void wt_devices_tell_of_silence(const struct wt_devices *devices);
 void wt_devices_close(struct wt_devices *devices);
 
 /* environment.c: what a traced program is started with */

@@ -238,6 +238,8 @@ int wavetap_recorder_finish(struct wavetap_recorder *recorder)
 	wt_devices_stop(&recorder->devices);
 	wt_programs_reap(&recorder->programs, true);
 	explain_emptiness(recorder);
+	if (recorder->has_run)
+		wt_devices_tell_of_silence(&recorder->devices);
 	wt_devices_close(&recorder->devices);
 	return wt_trace_finish(recorder->writer);
 }

@@ -249,7 +249,8 @@ test_a_truncated_slice_exits_3_with_the_rest_saved() {
 	made 'load 40 1 1 50'
 	truncate -s -64 $STARS.slice_0
 	expect_status 3 wavetap export -f csv -o cut.csv prof
-	expect_equal "$(csv_columns cut.csv ending | sort | uniq -c | xargs)" '1 end lost 39 ended'
+	expect_equal "$(csv_columns cut.csv name ending | sort | uniq -c | xargs)" \
+		'1 Gap: damaged ended 39 Kernel0 ended 1 Kernel0 lost'
 	made 'slice 1000; load 40 1 1 50'
 	rm $STARS.slice_2*
 	report 3

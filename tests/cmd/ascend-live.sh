@@ -41,7 +41,8 @@ test_real_bytes_in_random_pieces_give_the_same_tasks() {
 	need_reference data/ascend
 	local folder
 	for folder in "$CAPTURES"/*/PROF_*; do
-		same_as_folder "$folder" 7
+		copy_in_khz "$folder" prof
+		same_as_folder prof 7
 	done
 }
 
@@ -176,7 +177,7 @@ test_without_an_npu() {
 test_list_starts_nothing() {
 	npus 5 15
 	expect_status 0 wavetap list
-	expect_text out 'npu1 +tsfw .*marker,hccl,communication'
+	expect_text out 'npu1 +tsfw .*marker, hccl, communication'
 	[ ! -e npus/calls ]
 }
 

@@ -101,11 +101,13 @@ void stand_in_report(bool is_aging, uint16_t level, uint32_t type, uint64_t time
 {
 	int32_t (*compact)(uint32_t, const void *, uint32_t) = callbacks[4];
 	int32_t (*api)(uint32_t, const void *) = callbacks[9];
+	static __thread pid_t thread;
 
+	thread = thread ?: gettid();
 	put(record, 0, 2, 0x5a5a);
 	put(record, 2, 2, level);
 	put(record, 4, 4, type);
-	put(record, 8, 4, (uint64_t)gettid());
+	put(record, 8, 4, (uint64_t)thread);
 	put(record, 16, 8, time);
 	if (size == 40 && api)
 		api(is_aging, record);

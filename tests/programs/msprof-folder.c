@@ -133,13 +133,17 @@ static uint64_t number(size_t index)
 
 static uint64_t define(const char *text)
 {
-	uint64_t hash = UINT64_C(1) << 63;
+	uint32_t high = 0, low = 0;
+	uint64_t hash;
 	char line[256];
 
 	if (!text)
 		return 0;
-	for (const char *at = text; *at; at++)
-		hash = hash * 1099511628211 + *at;
+	for (const char *at = text; *at; at++) {
+		high = high * 29 + *at;
+		low = low * 131 + *at;
+	}
+	hash = (uint64_t)high << 32 | low;
 	append(host_file("unaging", "additional.hash_dic"), line,
 	       snprintf(line, sizeof(line), "%" PRIu64 ":%.200s\n", hash, text));
 	return hash;

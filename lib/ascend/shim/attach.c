@@ -15,6 +15,8 @@
 #define KERNEL_SWITCHES	       0x4000800
 #define COMMUNICATION_SWITCHES 0x4000821
 
+#define fail(...) (wt_cann_note(__VA_ARGS__), wt_cann_give_up())
+
 struct command {
 	uint64_t switches, more_switches;
 	uint32_t device_count, devices[DEVICES_MAX];
@@ -50,10 +52,9 @@ static void switch_on(const struct wt_cann_session *session, uint32_t device)
 	session->define(session->channels[WT_CANN_HCCL_TASKS], WT_NPU_DEFINE_OPENED, &device,
 			sizeof(device));
 	if (result)
-		wt_cann_note(
-			"NPU %u: profiling failed: CANN refused to switch the task log on, with "
-			"error %d; it needs libprofimpl.so for that",
-			device, result);
+		fail("NPU %u: profiling failed: CANN refused to switch the task log on, with "
+		     "error %d; it needs libprofimpl.so for that",
+		     device, result);
 }
 
 /* The id is the driver's, however ASCEND_RT_VISIBLE_DEVICES renumbers it for the workload. */
@@ -123,21 +124,21 @@ static void attach_to(void *library)
 
 	send_command = dlsym(library, "profSetProfCommand");
 	if (other) {
-		wt_cann_note("refusing to profile inside the workload beside another profiler, %s: "
-			     "kernels get no names, and markers and HCCL calls are left out",
-			     other);
+		fail("refusing to profile inside the workload beside another profiler, %s: "
+		     "kernels get no names, and markers and HCCL calls are left out",
+		     other);
 		return;
 	}
 	if (!add || !send_command) {
-		wt_cann_note("profiling failed: this CANN's libprofapi.so takes no callbacks");
+		fail("profiling failed: this CANN's libprofapi.so takes no callbacks");
 		return;
 	}
 	wt_cann_is_attached = true;
 	attach_mstx(library);
 	for (size_t i = 0; i < ARRAY_SIZE(callbacks); i++)
 		if (add(callbacks[i].type, callbacks[i].function, sizeof(void *)))
-			wt_cann_note("profiling may fail: CANN refused the callback of type %d",
-				     callbacks[i].type);
+			fail("profiling may fail: CANN refused the callback of type %d",
+			     callbacks[i].type);
 }
 
 __attribute__((constructor)) static void attach(void)

@@ -100,6 +100,12 @@ void wt_cann_note(const char *format, ...)
 		session.set(session.channels[WT_CANN_HCCL_TASKS], "note", text);
 }
 
+void wt_cann_give_up(void)
+{
+	if (wt_cann_session())
+		session.set(session.channels[WT_CANN_HCCL_TASKS], "profiling", "failed");
+}
+
 void *wt_cann_function(void **cache, const char *library, const char *name)
 {
 	void *function = __atomic_load_n(cache, __ATOMIC_RELAXED), *handle;

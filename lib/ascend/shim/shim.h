@@ -27,6 +27,8 @@ struct wt_cann_session {
 const struct wt_cann_session *wt_cann_session(void);
 /* Tells the user. */
 void wt_cann_note(const char *format, ...) WT_PRINTF(1, 2);
+/* Says that the log may be silent through no fault of the workload. */
+void wt_cann_give_up(void);
 /* Looks a function up, unless *@cache has it. NULL if there is none. */
 void *wt_cann_function(void **cache, const char *library, const char *name);
 
