@@ -3,7 +3,7 @@
 # What the Ascend tests share, after lib.sh.
 
 # The real captures, in REFERENCE.
-CAPTURES=${REFERENCE:-/nonexistent}/data/ascend
+export CAPTURES=${REFERENCE:-/nonexistent}/data/ascend
 
 # activities INPUT CONDITION MEMBER...: those members of the activities, as "a b; a b", as they end.
 activities() {

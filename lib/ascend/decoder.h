@@ -267,7 +267,7 @@ int wt_npu_define_word(struct wt_npu_capture *capture, uint32_t dictionary, cons
 		       size_t size);
 /* NULL also for a word that the dictionary lacks. */
 struct wt_npu_name *wt_npu_look_up(struct wt_npu_capture *capture, uint32_t dictionary,
-				   uint64_t key);
+				   uint64_t number);
 struct wt_npu_capture *wt_npu_capture(struct wt_npu_decoder *decoder, struct wt_channel *channel);
 struct wt_npu *wt_npu_get(struct wt_npu_capture *capture, uint32_t id);
 struct wt_npu_stream *wt_npu_add_stream(struct wt_npu *npu, uint32_t id);
@@ -391,6 +391,6 @@ void wt_npu_describe(struct wt_stream *stream, const struct wt_record *record,
 
 /* Notes and warnings on the whole input. */
 void wt_npu_conclude(struct wt_npu_decoder *decoder);
-int wt_npu_report(void *decoder, struct json_object *report);
+int wt_npu_report(void *context, struct json_object *report);
 
 #endif

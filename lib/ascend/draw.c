@@ -58,11 +58,10 @@ static struct wt_layer *get_layer(struct wt_npu_decoder *decoder, size_t index)
 	return decoder->layers[index];
 }
 
-/* @npu may be NULL for a thread's row. */
-static WT_COLD struct wt_lane *add_lane(struct wt_npu_decoder *decoder, const struct wt_npu *npu,
+static WT_COLD struct wt_lane *add_lane(struct wt_npu_decoder *decoder, struct wt_channel *device,
 					struct wt_npu_row *row, size_t index)
 {
-	struct wt_group *group = wt_channel_group(row->channel ?: npu->channel);
+	struct wt_group *group = wt_channel_group(row->channel ?: device);
 	struct wt_layer *layer = get_layer(decoder, index);
 	char name[32] = "unknown stream";
 	struct wt_track *track;
@@ -74,8 +73,8 @@ static WT_COLD struct wt_lane *add_lane(struct wt_npu_decoder *decoder, const st
 	if (row->channel)
 		track = wt_group_track(group, row->id, NULL);
 	else
-		track = wt_group_track(group, -1,
-				       row == &npu->communication_row ? "communication" : name);
+		track = wt_group_track(
+			group, -1, index == WAVETAP_ASCEND_COMMUNICATION ? "communication" : name);
 	return row->lanes[index] = track ? wt_track_lane(track, layer) : NULL;
 }
 
@@ -128,7 +127,7 @@ int wt_npu_draw_begin(struct wt_npu *npu, struct wt_npu_activity *activity,
 	struct wt_npu_row *row = row_of(npu, activity);
 	size_t index = activity->shown.kind;
 	struct wt_npu_name *name = activity->name;
-	struct wt_lane *lane = row->lanes[index] ?: add_lane(decoder, npu, row, index);
+	struct wt_lane *lane = row->lanes[index] ?: add_lane(decoder, npu->channel, row, index);
 	struct wt_state *state =
 		name->states[index] ?: add_state(decoder, name->text, index, &name->states[index]);
 	const struct wt_details details = { layers[index].fields, layers[index].count,

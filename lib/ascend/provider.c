@@ -125,7 +125,7 @@ static int start(struct wavetap_call *call)
 	const struct wt_npu_chip *chip = NULL;
 	int err = find_chip(device, &chip);
 
-	if (err)
+	if (!chip)
 		return err;
 	if (port->stop_failed)
 		hal->prof_stop(device->id, port->number);

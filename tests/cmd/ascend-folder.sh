@@ -262,8 +262,8 @@ test_garbage_is_survived() {
 	local file
 	made 'load 400 4 4 50 1; firmware 10 1; hccl 1 2; info 1 1 1 a b'
 	for file in prof/*/data/*_0; do
-		tr '\0\1\3' '\377\220\42' <"$file" | cat "$file" - >garbled
-		mv garbled "$file"
+		tr '\0\1\3' '\377\220\42' <"$file" >garbled
+		cat garbled >>"$file"
 	done
 	report
 	expect_status 0 wavetap dump prof

@@ -15,8 +15,8 @@ serve() {
 }
 
 stop_serving() {
-	kill $server
-	wait $server
+	kill "$server"
+	wait "$server"
 }
 
 has_readers() {

@@ -74,7 +74,7 @@ struct wavetap_ascend_live;
 
 int wavetap_ascend_open(wavetap_ascend_handler *handler, void *context,
 			struct wavetap_ascend_live **result);
-int wavetap_ascend_consume(const struct wavetap_batch *batch, void *live);
+int wavetap_ascend_consume(const struct wavetap_batch *batch, void *context);
 
 /* After the reader's last batch: hands over what never ended. */
 int wavetap_ascend_finish(struct wavetap_ascend_live *live);
