@@ -45,6 +45,8 @@ uint64_t wt_histogram_percentile(const struct wt_histogram *histogram, unsigned 
 	unsigned __int128 total = 0, seen = 0;
 	uint32_t i;
 
+	if (percent == 0 || percent == 100)
+		return percent ? histogram->max : histogram->min;
 	for (i = 0; i < histogram->size; i++)
 		total += histogram->counts[i];
 	for (i = 0; i + 1 < histogram->size; i++) {

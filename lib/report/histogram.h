@@ -37,7 +37,7 @@ static WT_INLINE int wt_histogram_add(struct wt_histogram *histogram, uint64_t v
 	return 0;
 }
 
-/* The least value that @percent of the samples do not exceed. There must be a sample. */
+/* The least value that @percent of the samples do not exceed; 0 and 100 are exact. Not if empty. */
 uint64_t wt_histogram_percentile(const struct wt_histogram *histogram, unsigned int percent);
 
 #endif

@@ -32,16 +32,17 @@ static int add_percent(struct json_object *row, const char *key, double part, do
 
 static int add_start(const struct wt_report *report, struct json_object *row, int64_t start)
 {
-	return add_count(row, "at_ns", wt_elapsed(report->input->origin, start)) ?:
-		       report->is_brief						 ? 0 :
-					  wt_json_add_int(row, "start_ns", start);
+	int err = add_count(row, "at_ns", wt_elapsed(report->input->origin, start));
+
+	return err || report->is_brief ? err : wt_json_add_int(row, "start_ns", start);
 }
 
 static int add_sums(struct json_object *row, const struct wt_sums *sums)
 {
-	return add_count(row, "count", sums->count)		  ?:
-		       add_count(row, "total_ns", sums->total_ns) ?:
-		       add_count(row, "self_ns", sums->self_ns);
+	int err = add_count(row, "count", sums->count);
+
+	err = err ?: add_count(row, "total_ns", sums->total_ns);
+	return err ?: add_count(row, "self_ns", sums->self_ns);
 }
 
 static int add_state(struct json_object *row, const struct wt_state *state)
@@ -80,28 +81,21 @@ static int add_durations(const struct wt_report *report, struct json_object *row
 		unsigned int percent;
 		bool is_brief;
 	} columns[] = {
-		{ "min_ns", 0 },
-		{ "p50_ns", 50, true },
-		{ "p90_ns", 90 },
-		{ "p99_ns", 99, true },
+		{ "min_ns", 0 },	{ "p50_ns", 50, true },	 { "p90_ns", 90 },
+		{ "p99_ns", 99, true }, { "max_ns", 100, true },
 	};
 	int err = 0;
 
 	for (size_t i = 0; !err && i < ARRAY_SIZE(columns); i++) {
 		if (report->is_brief && !columns[i].is_brief)
 			continue;
-		if (!durations->counts)
-			err = wt_json_add_text(row, columns[i].key, NULL);
-		else
+		if (durations->counts)
 			err = add_count(row, columns[i].key,
-					columns[i].percent ?
-						wt_histogram_percentile(durations,
-									columns[i].percent) :
-						durations->min);
+					wt_histogram_percentile(durations, columns[i].percent));
+		else
+			err = wt_json_add_text(row, columns[i].key, NULL);
 	}
-	return err			 ?:
-		       durations->counts ? add_count(row, "max_ns", durations->max) :
-					   wt_json_add_text(row, "max_ns", NULL);
+	return err;
 }
 
 static int fill_state(const struct wt_report *report, struct json_object *row, const void *item)
@@ -161,9 +155,7 @@ static int fill_imbalance(const struct wt_report *report, struct json_object *ro
 	err = err ?: add_count(row, "mean_ns", mean);
 	err = err ?: add_count(row, "max_ns", tally->ranks.max);
 	err = err ?: wt_json_add_int(row, "max_rank", tally->ranks.max_rank);
-	return err   ?:
-		       add_percent(row, "over_mean_percent", (double)(tally->ranks.max - mean),
-				   (double)mean);
+	return err ?: add_percent(row, "over_mean_percent", tally->ranks.max - mean, mean);
 }
 
 /* Ranks and tracks */
@@ -213,8 +205,9 @@ static int by_self(const void *a, const void *b, void *report)
 {
 	const struct wt_cell *x = *(void *const *)a, *y = *(void *const *)b;
 
-	return WT_COMPARE(y->sums.self_ns, x->sums.self_ns) ?:
-							      strcmp(x->state->name, y->state->name);
+	if (x->sums.self_ns != y->sums.self_ns)
+		return WT_COMPARE(y->sums.self_ns, x->sums.self_ns);
+	return strcmp(x->state->name, y->state->name);
 }
 
 static bool is_used(const struct wt_report *report, const void *item)
@@ -276,9 +269,7 @@ static int add_usage(const struct wt_report *report, struct json_object *row,
 	err = wt_json_add_text(row, "layer", view_of(usage)->layer->desc.name);
 	err = err ?: add_count(row, "count", count);
 	err = err ?: add_count(row, "busy_ns", usage->busy_ns);
-	err = err   ?:
-		      add_percent(row, "share_percent", (double)usage->busy_ns,
-				  span * (double)usage->tracks);
+	err = err ?: add_percent(row, "share_percent", usage->busy_ns, span * usage->tracks);
 	err = err ?: wt_json_add_text(row, "mostly", most ? most->state->name : NULL);
 	if (err || report->is_brief)
 		return err;
@@ -341,10 +332,10 @@ static int by_place(const void *a, const void *b, void *report)
 	const struct wt_instance *x = *(void *const *)a, *y = *(void *const *)b;
 	const struct wt_track *u = x->lane->view.track, *v = y->lane->view.track;
 
-	return WT_COMPARE(u->group->desc.rank, v->group->desc.rank)	?:
-		       WT_COMPARE(u->index, v->index)			?:
-		       WT_COMPARE(x->interval.start, y->interval.start) ?:
-									  WT_COMPARE(y, x);
+	if (u != v)
+		return WT_COMPARE(u->group->desc.rank, v->group->desc.rank) ?:
+			       WT_COMPARE(u->index, v->index);
+	return WT_COMPARE(x->interval.start, y->interval.start) ?: WT_COMPARE(y, x);
 }
 
 static int fill_instance(const struct wt_report *report, struct json_object *row, const void *item)
