@@ -109,7 +109,7 @@ static WT_INLINE void write_line(const struct place *place, int64_t time, const 
 		dump->has_line = true;
 	} else {
 		at = put_seconds(at, wt_elapsed(dump->input->origin, time));
-		at = wt_put_quoted(mempcpy(at, place->text, place->size), what->name, size, false);
+		at = wt_put_escaped(mempcpy(at, place->text, place->size), what->name, size);
 	}
 	if (what->details.count) {
 		wt_commit(&dump->writer, at);

@@ -9,7 +9,6 @@
 #include "export/export.h"
 #include "export/protobuf.h"
 #include "util/error.h"
-#include "util/text.h"
 
 /* Field numbers, from protos/perfetto/trace/ */
 enum { TRACE_PACKET = 1 };
@@ -248,20 +247,20 @@ static WT_COLD void intern(struct perfetto *perfetto, struct wt_state *state)
 
 static size_t room_for_details(const struct wt_details *details)
 {
+	size_t room = details->count * (3 * PB_FIELD_ROOM + 4 * sizeof(details->fields->name));
 	struct wt_value value;
-	size_t room = 0;
 
 	for (size_t i = 0; i < details->count; i++)
-		if (wt_details_get(details, i, &value))
-			room += 3 * PB_FIELD_ROOM + 4 * (value.name_size + value.size);
+		if (!wt_field_is_number(&details->fields[i]) && wt_details_get(details, i, &value))
+			room += 4 * value.size;
 	return room;
 }
 
-static char *put_text(char *at, unsigned int field, const char *text, size_t size)
+static WT_INLINE char *put_text(char *at, unsigned int field, const char *text, size_t size)
 {
 	char *body = pb_open(at, field);
 
-	return pb_close(body, wt_escape(body, text, size));
+	return pb_close(body, wt_put_escaped(body, text, size));
 }
 
 static char *put_annotation(char *at, const struct wt_value *value)

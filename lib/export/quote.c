@@ -103,9 +103,10 @@ static WT_INLINE bytes16 copy_tiny(char *at, const char *text, size_t size)
 	return find_special((bytes16)(words4){ word, word, word, word });
 }
 
-char *wt_put_quoted(char *at, const char *text, size_t size, bool is_json)
+/* Copies the text, and says whether that is all that it needs. */
+static WT_INLINE bool copy_plain(char *at, const char *text, size_t size)
 {
-	halves2 special;
+	halves2 special = { 0 };
 
 	if (size >= sizeof(bytes16))
 		special = (halves2)copy_long(at, text, size);
@@ -113,7 +114,15 @@ char *wt_put_quoted(char *at, const char *text, size_t size, bool is_json)
 		special = (halves2)copy_short(at, text, size);
 	else if (size)
 		special = (halves2)copy_tiny(at, text, size);
-	else
-		return at;
-	return likely(!(special[0] | special[1])) ? at + size : put_slowly(at, text, size, is_json);
+	return !(special[0] | special[1]);
+}
+
+char *wt_put_quoted(char *at, const char *text, size_t size, bool is_json)
+{
+	return likely(copy_plain(at, text, size)) ? at + size : put_slowly(at, text, size, is_json);
+}
+
+char *wt_put_escaped(char *at, const char *text, size_t size)
+{
+	return likely(copy_plain(at, text, size)) ? at + size : wt_escape(at, text, size);
 }

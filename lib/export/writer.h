@@ -129,6 +129,8 @@ char *wt_put_hex_bytes(char *at, const char *bytes, size_t size);
 
 /* What stands between the quotes of a string, in JSON or for people. No terminal obeys either. */
 char *wt_put_quoted(char *at, const char *text, size_t size, bool is_json);
+/* wt_escape(), but faster for text that needs none. */
+char *wt_put_escaped(char *at, const char *text, size_t size);
 
 /* What a range of times shares: all digits but the last few. All zeros is an empty range. */
 struct wt_time_text {

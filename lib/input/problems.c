@@ -41,9 +41,7 @@ static void add_at(struct wt_messages *messages, const struct wt_stream *stream,
 		used = snprintf(text, sizeof(text), "%s: offset %" PRIu64 ": ", stream->origin,
 				stream->offset(stream, record));
 	else if (stream && record)
-		used = snprintf(text, sizeof(text), "%s: %s at %.9f s: ", stream->origin,
-				stream->track ? wt_track_label(stream->track) :
-						stream->channel->desc.name,
+		used = snprintf(text, sizeof(text), "%s: at %.9f s: ", stream->origin,
 				(double)wt_elapsed(stream->channel->input->origin, record->time) /
 					NS_PER_S);
 	else if (stream)

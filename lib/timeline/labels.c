@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The names under which outputs show things, and the details beside them. */
+/* The names under which outputs show things. */
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -87,51 +87,4 @@ const char *wt_ending_name(enum wt_ending ending)
 	};
 
 	return names[ending];
-}
-
-static bool get_number(struct wt_value *value)
-{
-	unsigned int unused_bits = 64 - 8 * value->size;
-
-	if (!value->size || value->size > sizeof(value->number))
-		return false;
-	value->number = 0;
-	memcpy(&value->number, value->bytes, value->size);
-	if (value->kind == WAVETAP_FIELD_INT)
-		value->number = (int64_t)(value->number << unused_bits) >> unused_bits;
-	return true;
-}
-
-static bool get_string(struct wt_value *value, size_t room)
-{
-	const void *pointer = value->bytes;
-
-	if (room < sizeof(value->bytes))
-		return false;
-	memcpy(&value->bytes, pointer, sizeof(value->bytes));
-	value->kind = WAVETAP_FIELD_TEXT;
-	value->size = value->bytes ? strlen(value->bytes) : 0;
-	return value->bytes;
-}
-
-bool wt_details_get(const struct wt_details *details, size_t index, struct wt_value *value)
-{
-	const struct wavetap_field *field = &details->fields[index];
-	size_t room = details->size - field->offset;
-
-	if (!details->data || field->offset > details->size || field->size > room)
-		return false;
-	value->name = field->name;
-	value->name_size = strnlen(field->name, sizeof(field->name));
-	value->kind = field->kind;
-	value->bytes = (const char *)details->data + field->offset;
-	value->size = field->size ?: room;
-	if (field->kind == WAVETAP_FIELD_STRING)
-		return get_string(value, room);
-	if (field->kind == WAVETAP_FIELD_TEXT)
-		value->size = strnlen(value->bytes, value->size);
-	if (field->kind == WAVETAP_FIELD_TEXT || field->kind == WAVETAP_FIELD_BYTES)
-		return true;
-	return field->kind >= WAVETAP_FIELD_UINT && field->kind <= WAVETAP_FIELD_HEX &&
-	       get_number(value);
 }

@@ -3,6 +3,7 @@
 #ifndef WT_OUTPUT_H
 #define WT_OUTPUT_H
 
+#include "timeline/details.h"
 #include "timeline/objects.h"
 
 /*
@@ -44,18 +45,5 @@ void wt_timeline_close(struct wt_timeline *timeline, int64_t time, enum wt_endin
 
 /* "ended", "unfinished" and so on. */
 const char *wt_ending_name(enum wt_ending ending);
-
-/* One of a record's details. */
-struct wt_value {
-	const char *name;
-	size_t name_size;
-	enum wavetap_field_kind kind;
-	uint64_t number;
-	const char *bytes; /* of text too, which is not terminated */
-	size_t size;
-};
-
-/* False if the record does not hold that field. */
-bool wt_details_get(const struct wt_details *details, size_t index, struct wt_value *value);
 
 #endif
