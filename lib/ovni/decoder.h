@@ -188,7 +188,7 @@ struct wt_ovni_cpu *wt_ovni_add_cpu(struct wt_ovni_loom *loom, int32_t index, in
 int wt_ovni_add_cpu_row(struct wt_ovni_decoder *decoder, struct wt_ovni_loom *loom,
 			struct wt_ovni_cpu *cpu);
 
-/* complain.c: a folder that breaks a rule is damaged, but a recording of such a program is whole. */
+/* complain.c: a broken rule is damage in a folder, and a warning in a recording. */
 
 /* Of an event. Each thread tells each cause once, and counts the repeats. */
 void wt_ovni_complain(struct wt_ovni_thread *thread, const struct wt_record *record,
@@ -226,7 +226,7 @@ int wt_ovni_define_counter(struct wt_ovni_decoder *decoder, size_t index, const 
 /* tasks.c */
 
 wt_ovni_handler wt_ovni_create_type, wt_ovni_create_task, wt_ovni_share_work;
-wt_ovni_handler wt_ovni_execute_task, wt_ovni_end_task, wt_ovni_pause_task, wt_ovni_resume_task;
+wt_ovni_handler wt_ovni_execute_task, wt_ovni_change_task;
 void wt_ovni_free_tasks(struct wt_ovni_tasks *tasks);
 
 /* silence.c */

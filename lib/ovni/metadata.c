@@ -277,6 +277,7 @@ static int merge(struct wt_ovni_process *process, int32_t stream_tid, struct jso
 {
 	struct json_object *ovni = member(root, "ovni");
 	int32_t tid = (int32_t)wt_json_int(ovni, "tid", 0);
+	int err;
 
 	if (tid) {
 		struct wt_ovni_thread *thread = wt_ovni_thread(process, stream_tid);
@@ -285,10 +286,10 @@ static int merge(struct wt_ovni_process *process, int32_t stream_tid, struct jso
 			return wt_no_memory();
 		thread->tid = tid;
 	}
-	return merge_process(process, ovni)				    ?:
-		       merge_requirements(process, member(ovni, "require")) ?:
-		       merge_marks(process, member(ovni, "mark"))	    ?:
-		       merge_counters(process, member(member(root, "nosv"), "hwc"));
+	err = merge_process(process, ovni);
+	err = err ?: merge_requirements(process, member(ovni, "require"));
+	err = err ?: merge_marks(process, member(ovni, "mark"));
+	return err ?: merge_counters(process, member(member(root, "nosv"), "hwc"));
 }
 
 /* Wraps *@value in an object for each part of the dotted @key, which is cut up meanwhile. */
@@ -316,18 +317,21 @@ static int keep_attribute(struct wt_ovni_process *process, int32_t tid, const ch
 {
 	struct wt_ovni_decoder *decoder = process->decoder;
 	struct json_object *entry;
+	int err;
 
 	if (process->layout != WT_OVNI_RECORDED || wt_list_has("ovni", key, strcspn(key, ".")))
 		return 0;
 	if (!decoder->attributes)
 		decoder->attributes = json_object_new_array();
 	entry = wt_json_add_object(decoder->attributes, NULL);
-	return wt_json_add_int(entry, "pid", process->channel->desc.pid) ?:
-		       wt_json_add_int(entry, "tid", tid)		 ?:
-		       wt_json_add_text(entry, "key", key)		 ?:
-		       wt_json_add_text(entry, "json",
-					json_object_to_json_string_ext(
-						value, JSON_C_TO_STRING_NOSLASHESCAPE));
+	err = wt_json_add_int(entry, "pid", process->channel->desc.pid);
+	err = err ?: wt_json_add_int(entry, "tid", tid);
+	err = err ?: wt_json_add_text(entry, "key", key);
+	if (err)
+		return err;
+	return wt_json_add_text(entry, "json",
+				json_object_to_json_string_ext(value,
+							       JSON_C_TO_STRING_NOSLASHESCAPE));
 }
 
 static int define_metadata(struct wt_ovni_process *process, const char *data, size_t size)

@@ -128,15 +128,15 @@ static const struct wt_ovni_action kernel_actions[] = {
 };
 
 /* What nOS-V and Nanos6 have in common. */
-#define TASK_ACTIONS                                                       \
-	{ "Yc", "type created", wt_ovni_create_type, 4, SHARED, new_type },\
-	{ "Tc", "task created", wt_ovni_create_task, 8, SHARED, new_task },\
-	{ "Tx", "task executes", wt_ovni_execute_task, 4, SHARED, task },  \
-	{ "Te", "task ends", wt_ovni_end_task, 4, SHARED, task },          \
-	{ "Tp", "task pauses", wt_ovni_pause_task, 4, SHARED, task },      \
-	{ "Tr", "task resumes", wt_ovni_resume_task, 4, SHARED, task },    \
-	{ "S@", "assigns a task to itself" },                              \
-	{ "Sr", "receives a task" },                                       \
+#define TASK_ACTIONS                                                        \
+	{ "Yc", "type created", wt_ovni_create_type, 4, SHARED, new_type }, \
+	{ "Tc", "task created", wt_ovni_create_task, 8, SHARED, new_task }, \
+	{ "Tx", "task executes", wt_ovni_execute_task, 4, SHARED, task },   \
+	{ "Te", "task ends", wt_ovni_change_task, 4, SHARED, task },        \
+	{ "Tp", "task pauses", wt_ovni_change_task, 4, SHARED, task },      \
+	{ "Tr", "task resumes", wt_ovni_change_task, 4, SHARED, task },     \
+	{ "S@", "assigns a task to itself" },                               \
+	{ "Sr", "receives a task" },                                        \
 	{ "Ss", "sends a task" }
 
 static const struct wt_ovni_action nosv_actions[] = {
@@ -161,7 +161,7 @@ static const struct wt_ovni_action openmp_actions[] = {
 	{ "Oc", "type created", wt_ovni_create_type, 4, SHARED, new_type },
 	{ "Pc", "task created", wt_ovni_create_task, 8, SHARED, new_task },
 	{ "Px", "task executes", wt_ovni_execute_task, 4, SHARED, task },
-	{ "Pe", "task ends", wt_ovni_end_task, 4, SHARED, task },
+	{ "Pe", "task ends", wt_ovni_change_task, 4, SHARED, task },
 	{ "Qx", "worksharing begins", wt_ovni_share_work, 4, SHARED, type },
 	{ "Qe", "worksharing ends", wt_ovni_share_work, 4, SHARED, type },
 	{ "Bs", "spin wait begins" },

@@ -132,9 +132,9 @@ static int add_thread_row(struct wt_ovni_thread *thread)
 
 	snprintf(row, sizeof(row), "TH %d.%d", thread->process->app, thread->tid);
 	wt_thread_place(thread->track, time, WT_THREAD_OFF, NULL);
-	err = wt_track_set_row(thread->track, row)				  ?:
-		      wt_set_value(thread->lanes[WT_OVNI_TID], time, thread->tid) ?:
-		      wt_map_put(in_process, &thread->tid, sizeof(thread->tid), thread);
+	err = wt_track_set_row(thread->track, row);
+	err = err ?: wt_set_value(thread->lanes[WT_OVNI_TID], time, thread->tid);
+	err = err ?: wt_map_put(in_process, &thread->tid, sizeof(thread->tid), thread);
 	if (!err && !wt_map_get(in_loom, &thread->tid, sizeof(thread->tid)))
 		err = wt_map_put(in_loom, &thread->tid, sizeof(thread->tid), thread);
 

@@ -220,6 +220,11 @@ static void load_metadata(struct folder *folder, const char *path, const char *n
 		json_object_put(root);
 }
 
+static int define_text(struct wt_channel *channel, uint32_t type, const char *text)
+{
+	return wt_channel_define(channel, type, text, strlen(text));
+}
+
 static int define_metadata(struct wt_channel *channel, int32_t tid, const char *key,
 			   const struct metadata *metadata)
 {
@@ -235,17 +240,18 @@ static int define_metadata(struct wt_channel *channel, int32_t tid, const char *
 		return 0;
 	if (!text)
 		return wt_no_memory();
-	err = wt_buffer_append(&definition, &tid, sizeof(tid))		  ?:
-		      wt_buffer_append(&definition, key, strlen(key) + 1) ?:
-		      wt_buffer_append(&definition, text, strlen(text))	  ?:
-		      wt_channel_define(channel, WT_OVNI_DEFINE_ORIGIN, metadata->path, strlen(metadata->path)) ?:
-		      wt_channel_define(channel, WT_OVNI_DEFINE_METADATA, definition.items,
+	err = define_text(channel, WT_OVNI_DEFINE_ORIGIN, metadata->path);
+	err = err ?: wt_buffer_append(&definition, &tid, sizeof(tid));
+	err = err ?: wt_buffer_append(&definition, key, strlen(key) + 1);
+	err = err ?: wt_buffer_append(&definition, text, strlen(text));
+	if (!err)
+		err = wt_channel_define(channel, WT_OVNI_DEFINE_METADATA, definition.items,
 					definition.count);
 	wt_array_free(&definition);
 	if (err || rank < 0)
 		return err;
 	snprintf(property, sizeof(property), "rank=%" PRId64, rank);
-	return wt_channel_define(channel, WAVETAP_DEFINE_PROPERTY, property, strlen(property));
+	return define_text(channel, WAVETAP_DEFINE_PROPERTY, property);
 }
 
 /* Processes and threads */
@@ -272,9 +278,12 @@ static int open_process(struct folder *folder, struct process *process,
 		load_metadata(folder, path, "metadata.json", &metadata);
 	if (layout == WT_OVNI_LAYOUT_1 && wt_json_int(metadata.root, "version", 1) > 1)
 		layout = WT_OVNI_LAYOUT_2;
-	err = wt_input_add_channel(folder->input, &desc, &process->channel) ?:
-		      wt_channel_define(process->channel, WT_OVNI_DEFINE_FOLDER, &layout, sizeof(layout)) ?:
-		      define_metadata(process->channel, 0, "ovni", &metadata);
+	err = wt_input_add_channel(folder->input, &desc, &process->channel);
+	if (!err)
+		err = wt_channel_define(process->channel, WT_OVNI_DEFINE_FOLDER, &layout,
+					sizeof(layout));
+	err = err ?: define_text(process->channel, WAVETAP_DEFINE_PROPERTY, "kinds=app");
+	err = err ?: define_metadata(process->channel, 0, "ovni", &metadata);
 	json_object_put(metadata.root);
 	return err;
 }
@@ -299,13 +308,14 @@ static int join_process(struct folder *folder, struct thread *thread,
 	char key[sizeof(identity->loom) + 16];
 	int size = snprintf(key, sizeof(key), "%d %s", identity->pid, identity->loom);
 	struct process *process;
+	int err;
 
 	process = wt_ovni_find_or_add(&folder->processes, key, (size_t)size, sizeof(*process));
 	if (!process)
 		return wt_no_memory();
 	thread->process = process;
-	return (process->channel ? 0 : open_process(folder, process, identity, thread->path)) ?:
-		       claim_tid(folder, thread, identity->tid);
+	err = process->channel ? 0 : open_process(folder, process, identity, thread->path);
+	return err ?: claim_tid(folder, thread, identity->tid);
 }
 
 static int identify(struct folder *folder, struct thread *thread, enum wt_ovni_layout layout)
@@ -325,10 +335,12 @@ static int identify(struct folder *folder, struct thread *thread, enum wt_ovni_l
 		load_metadata(folder, thread->path, name, &metadata);
 	}
 
-	if (!identity.is_other_part)
-		err = join_process(folder, thread, &identity) ?:
-			      define_metadata(thread->process->channel, thread->stream.stream.tid,
+	if (!identity.is_other_part) {
+		err = join_process(folder, thread, &identity);
+		if (!err)
+			err = define_metadata(thread->process->channel, thread->stream.stream.tid,
 					      "", &metadata);
+	}
 	json_object_put(metadata.root);
 	return err;
 }
@@ -373,8 +385,9 @@ static int add_thread(struct folder *folder, const char *found, enum wt_ovni_lay
 		.path = thread->path, .fd = -1, .stays_open = true, .read_size = SURVEY_READ_SIZE
 	};
 
-	err = identify(folder, thread, layout) ?:
-		      wt_ovni_survey(folder->input, &stream->file, layout != WT_OVNI_LAYOUT_2021,
+	err = identify(folder, thread, layout);
+	if (!err)
+		err = wt_ovni_survey(folder->input, &stream->file, layout != WT_OVNI_LAYOUT_2021,
 				     &stream->survey);
 	wt_ovni_file_release(&stream->file);
 	if (!err && !thread->process)

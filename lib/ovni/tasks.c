@@ -73,10 +73,11 @@ static int add_type(const struct step *step, uint32_t id, const char *label)
 {
 	struct wt_ovni_tasks *tasks = step->tasks;
 	struct wt_ovni_task_type type;
+	int err;
 
-	return make_type(step, label, &type)		 ?:
-		       wt_array_add(&tasks->types, type) ?:
-		       wt_ovni_packed_set(&tasks->type_numbers, id, (uint32_t)tasks->types.count);
+	err = make_type(step, label, &type);
+	err = err ?: wt_array_add(&tasks->types, type);
+	return err ?: wt_ovni_packed_set(&tasks->type_numbers, id, (uint32_t)tasks->types.count);
 }
 
 /* A type that was never created is made up. */
@@ -125,9 +126,9 @@ int wt_ovni_create_task(struct wt_ovni_thread *thread, const struct wt_record *r
 {
 	uint32_t id = wt_ovni_word(record, 0), type;
 	struct step step;
-	int err = begin_step(&step, thread, record, rule) ?:
-			  find_type(&step, wt_ovni_word(record, 1), &type);
+	int err = begin_step(&step, thread, record, rule);
 
+	err = err ?: find_type(&step, wt_ovni_word(record, 1), &type);
 	if (err)
 		return err;
 	if (!id)
@@ -143,9 +144,9 @@ int wt_ovni_share_work(struct wt_ovni_thread *thread, const struct wt_record *re
 	struct wt_lane *lane;
 	struct step step;
 	uint32_t number, hash;
-	int err = begin_step(&step, thread, record, rule) ?:
-			  find_type(&step, wt_ovni_word(record, 0), &number);
+	int err = begin_step(&step, thread, record, rule);
 
+	err = err ?: find_type(&step, wt_ovni_word(record, 0), &number);
 	if (err)
 		return err;
 	lane = thread->lanes[step.rules->type];
@@ -213,31 +214,37 @@ static int show_running(const struct step *step)
 	const struct wt_ovni_body *top = top_body(step);
 	const struct wt_ovni_body *body = top && !top->is_paused ? top : &none;
 	struct wt_details details = body_details(step, body);
+	int err;
 
-	return wt_set(step->thread->lanes[rules->type], step->record->time, body->type.state, body == top ? &details : NULL) ?:
-		       show_number(step, rules->task, body->task)		     ?:
-		       show_number(step, rules->body, body->id)			     ?:
-		       show_number(step, rules->app, body == top ? process->app : 0) ?:
-		       show_number(step, rules->rank, body == top ? process->rank + INT64_C(1) : 0);
+	err = wt_set(step->thread->lanes[rules->type], step->record->time, body->type.state,
+		     body == top ? &details : NULL);
+	err = err ?: show_number(step, rules->task, body->task);
+	err = err ?: show_number(step, rules->body, body->id);
+	err = err ?: show_number(step, rules->app, body == top ? process->app : 0);
+	return err ?: show_number(step, rules->rank, body == top ? process->rank + INT64_C(1) : 0);
 }
 
 static int push_body(const struct step *step, const struct wt_ovni_body *body)
 {
 	const struct wt_ovni_task_rules *rules = step->rules;
 	struct wt_ovni_thread *thread = step->thread;
-	int err = wt_array_add(step->stack, *body) ?:
-			  wt_ovni_packed_set(&step->tasks->bodies, body_key(body), BODY_ON_A_STACK);
+	int err = wt_array_add(step->stack, *body);
 
+	err = err ?: wt_ovni_packed_set(&step->tasks->bodies, body_key(body), BODY_ON_A_STACK);
 	if (err)
 		return err;
-	if (rules->is_stacked)
-		return wt_ovni_push(thread, step->record, thread->lanes[rules->task], body->task, true) ?:
-			       wt_ovni_push(thread, step->record, thread->lanes[rules->type],
-					    body->type.hash, true);
-	return wt_ovni_push(thread, step->record, thread->lanes[rules->subsystem], rules->in_body,
-			    wt_ovni_layers[rules->subsystem].may_repeat ||
-				    thread->process->layout < WT_OVNI_LAYOUT_2) ?:
-		       show_running(step);
+	if (rules->is_stacked) {
+		err = wt_ovni_push(thread, step->record, thread->lanes[rules->task], body->task,
+				   true);
+		if (err)
+			return err;
+		return wt_ovni_push(thread, step->record, thread->lanes[rules->type],
+				    body->type.hash, true);
+	}
+	err = wt_ovni_push(thread, step->record, thread->lanes[rules->subsystem], rules->in_body,
+			   wt_ovni_layers[rules->subsystem].may_repeat ||
+				   thread->process->layout < WT_OVNI_LAYOUT_2);
+	return err ?: show_running(step);
 }
 
 static int pop_body(const struct step *step)
@@ -324,48 +331,34 @@ int wt_ovni_execute_task(struct wt_ovni_thread *thread, const struct wt_record *
 	return push_body(&step, &body);
 }
 
-int wt_ovni_end_task(struct wt_ovni_thread *thread, const struct wt_record *record,
-		     const struct wt_ovni_rule *rule)
+static int end_body(const struct step *step, const struct wt_ovni_body *body)
 {
-	struct wt_ovni_body *body;
-	struct step step;
-	int err = begin_step(&step, thread, record, rule) ?: uncover_body(&step, &body);
-
-	if (err || !body)
-		return err;
 	if (body->is_paused)
-		complain(&step, "task %u ends while it is paused", body->task);
-	return pop_body(&step);
+		complain(step, "task %u ends while it is paused", body->task);
+	return pop_body(step);
 }
 
-int wt_ovni_pause_task(struct wt_ovni_thread *thread, const struct wt_record *record,
-		       const struct wt_ovni_rule *rule)
+static int pause_body(const struct step *step, struct wt_ovni_body *body, bool is_paused)
 {
-	struct wt_ovni_body *body;
-	struct step step;
-	int err = begin_step(&step, thread, record, rule) ?: uncover_body(&step, &body);
-
-	if (err || !body)
-		return err;
-	if (body->is_parallel)
-		complain(&step, "a body of the parallel task %u may not pause", body->task);
-	else if (body->is_paused)
-		complain(&step, "task %u is paused already", body->task);
-	body->is_paused = true;
-	return show_running(&step);
+	if (is_paused && body->is_parallel)
+		complain(step, "a body of the parallel task %u may not pause", body->task);
+	else if (is_paused == body->is_paused)
+		complain(step, "task %u is %s", body->task,
+			 is_paused ? "paused already" : "not paused, and cannot resume");
+	body->is_paused = is_paused;
+	return show_running(step);
 }
 
-int wt_ovni_resume_task(struct wt_ovni_thread *thread, const struct wt_record *record,
+/* Ends, pauses or resumes it. */
+int wt_ovni_change_task(struct wt_ovni_thread *thread, const struct wt_record *record,
 			const struct wt_ovni_rule *rule)
 {
+	char verb = wt_ovni_verb(record);
 	struct wt_ovni_body *body;
 	struct step step;
 	int err = begin_step(&step, thread, record, rule) ?: uncover_body(&step, &body);
 
 	if (err || !body)
 		return err;
-	if (!body->is_paused)
-		complain(&step, "task %u resumes, but is not paused", body->task);
-	body->is_paused = false;
-	return show_running(&step);
+	return verb == 'e' ? end_body(&step, body) : pause_body(&step, body, verb == 'p');
 }

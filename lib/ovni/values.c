@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The values of each layer, and the events that enter and leave them. Labels keep ovni's spelling. */
+/* The values of each layer, with the events that enter and leave them, in ovni's spelling. */
 #include "ovni/models.h"
 
 /* clang-format off */

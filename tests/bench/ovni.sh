@@ -49,10 +49,16 @@ generate() {
 }
 
 # The peers get a copy that is sorted already, and the time of that is not counted.
+# dd writes as many zeros as the Paraver files have bytes.
 compare() {
+	local bytes
 	generate "$@"
 	[ ! "${OVNI:-}" ] || { cp -r trace sorted && "$OVNI/bin/ovnisort" sorted 2>log; }
+	"$wavetap" export trace -f paraver -o output 2>log
+	bytes=$(du -sb output | cut -f 1)
+	rm -rf output
 	for ((round = 0; round < rounds; round++)); do
+		measure write dd if=/dev/zero of=output bs=128K count=$((bytes >> 17))
 		measure paraver "$wavetap" export trace -f paraver -o output
 		measure perfetto "$wavetap" export trace -f perfetto -o output
 		measure report "$wavetap" report trace
@@ -63,6 +69,7 @@ compare() {
 		done
 	done
 	show Paraver paraver ovniemu
+	show "(dd)" write ovniemu
 	show Perfetto perfetto
 	show report report ovnitop
 	show dump dump ovnidump

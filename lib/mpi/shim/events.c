@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* The channel, and the declarations of its records. */
 #include <dlfcn.h>
-#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "emit/load.h"
 #include "mpi/shim/shim.h"
 
 /* A call's label is its number. */
@@ -17,22 +17,6 @@
 
 struct wt_mpi_channel wt_mpi_channel;
 WT_THREAD_LOCAL uint64_t wt_mpi_last_time;
-
-/* Loaded this late, it costs nothing to the processes that never call MPI. */
-static void *load_emit_library(void)
-{
-	void *library = dlopen(EMIT_SONAME, RTLD_NOW | RTLD_NOLOAD);
-	char path[PATH_MAX];
-	const char *slash;
-	Dl_info shim;
-
-	if (library || !dladdr(&wt_mpi_channel, &shim))
-		return library;
-	slash = strrchr(shim.dli_fname, '/');
-	snprintf(path, sizeof(path), "%.*s/../" EMIT_SONAME,
-		 slash ? (int)(slash - shim.dli_fname) : 0, shim.dli_fname);
-	return dlopen(path, RTLD_NOW) ?: dlopen(EMIT_SONAME, RTLD_NOW);
-}
 
 static void add_field(struct wavetap_declaration *declaration, const char *name, size_t offset,
 		      size_t size, enum wavetap_field_kind kind)
@@ -88,7 +72,7 @@ static void declare_marks(void)
 void wt_mpi_channel_open(void)
 {
 	struct wt_mpi_channel *channel = &wt_mpi_channel;
-	void *library = load_emit_library();
+	void *library = wt_load_emit_library(&wt_mpi_channel);
 
 	if (!library || !FIND(open))
 		return;
