@@ -8,27 +8,6 @@
 #define OPEN_MAX       65536
 #define UNFINISHED_MAX 1000
 
-struct wt_npu_activity *wt_npu_activity(struct wt_npu *npu, enum wavetap_ascend_kind kind,
-					struct wt_npu_stream *stream, int64_t time)
-{
-	static const struct wt_npu_activity blank = { .list = WT_NPU_LISTS };
-	struct wt_npu_activity *activity =
-		wt_npu_pool_take(&npu->decoder->activity_pool, sizeof(*activity));
-
-	if (unlikely(!activity))
-		return NULL;
-	*activity = blank;
-	activity->shown.kind = kind;
-	activity->shown.device = npu->id;
-	activity->shown.stream = stream->row.id;
-	activity->shown.batch = stream->flips;
-	activity->shown.start_ns = time;
-	activity->stream = stream;
-	activity->serial = ++npu->begun;
-	activity->jumps = npu->counts.jumps;
-	return activity;
-}
-
 static WT_COLD int give_up_all(struct wt_npu *npu, int64_t time)
 {
 	return wt_npu_cut(npu, WT_NPU_STARS, time, true) ?:

@@ -33,6 +33,7 @@ bool wt_npu_rate_parse(const char *mhz, struct wt_npu_rate *rate)
 		return false;
 	divisor = common_divisor(NS_PER_US * scale, digits);
 	*rate = (struct wt_npu_rate){ NS_PER_US * scale / divisor, digits / divisor };
+	rate->plain = WT_NPU_TIME_MAX / 2 / rate->ns;
 	return true;
 }
 
@@ -41,11 +42,11 @@ static __int128 divide_down(__int128 value, int64_t divisor)
 	return (value < 0 ? value - (divisor - 1) : value) / divisor;
 }
 
-int64_t wt_npu_scale_wide(struct wt_npu_rate rate, int64_t ticks, int64_t bias)
+int64_t wt_npu_scale_wide(int64_t ns, int64_t per_ticks, int64_t ticks, int64_t bias)
 {
-	__int128 ns = divide_down((__int128)ticks * rate.ns + bias, rate.ticks);
+	__int128 scaled = divide_down((__int128)ticks * ns + bias, per_ticks);
 
-	return (int64_t)MAX(MIN(ns, WT_NPU_TIME_MAX), -WT_NPU_TIME_MAX);
+	return (int64_t)MAX(MIN(scaled, WT_NPU_TIME_MAX), -WT_NPU_TIME_MAX);
 }
 
 struct wt_npu_clock wt_npu_clock_at(struct wt_npu_rate rate, uint64_t counter, int64_t time,
@@ -57,7 +58,7 @@ struct wt_npu_clock wt_npu_clock_at(struct wt_npu_rate rate, uint64_t counter, i
 	return (struct wt_npu_clock){
 		.rate = rate,
 		.counter = counter,
-		.time = wt_npu_bounded(time) + wt_npu_scale_wide(other, ticks, 0),
+		.time = wt_npu_bounded(wt_npu_bounded(time) + wt_npu_scale(other, ticks, 0)),
 		/* It is added to a whole number, so rounding it down changes no quotient. */
 		.bias = (int64_t)(rate.ticks * (2 * rest + other.ticks) / other.ticks / 2),
 	};

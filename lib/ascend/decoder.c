@@ -84,6 +84,7 @@ static int add_channel(struct wt_channel *channel)
 		return wt_no_memory();
 	}
 	channel->state = own;
+	own->decoder = decoder;
 	own->channel = channel;
 	own->rate = WT_NPU_RATE_NS;
 	own->capture = wt_npu_capture(decoder, channel);
@@ -105,8 +106,9 @@ static int define(struct wt_channel *channel, uint32_t type, const void *data, s
 
 	switch (type) {
 	case WT_NPU_DEFINE_NAME:
+		return wt_npu_define_word(&own->capture->names, data, size);
 	case WT_NPU_DEFINE_TYPE:
-		return wt_npu_define_word(own->capture, type, data, size);
+		return wt_npu_define_word(&own->capture->types, data, size);
 	case WT_NPU_DEFINE_COMPACT:
 		return wt_npu_keep(own, WT_NPU_COMPACT, data, size);
 	case WT_NPU_DEFINE_API:
@@ -207,7 +209,7 @@ static WT_COLD int64_t true_time(const struct wt_record *record, int64_t time)
 								record->size - sizeof(time))));
 }
 
-static int decode(struct wt_stream *stream, const struct wt_record *records, size_t count)
+static __attribute__((noinline)) int decode_any(struct wt_stream *stream, const struct wt_record *records, size_t count)
 {
 	struct wt_npu_decoder *decoder = stream->channel->decoder;
 	struct wt_npu_channel *own = stream->state;
@@ -229,10 +231,32 @@ static int decode(struct wt_stream *stream, const struct wt_record *records, siz
 	return err ?: decoder->error;
 }
 
+/* The merge mostly brings one plain record, with nothing waiting: spare it the rest. */
+static int decode(struct wt_stream *stream, const struct wt_record *records, size_t count)
+{
+	struct wt_npu_channel *own = stream->state;
+	struct wt_npu_decoder *decoder = own->decoder;
+	int result;
+
+	if (unlikely(count != 1 || decoder->queue.count || records->time != wt_npu_bounded(records->time)))
+		return decode_any(stream, records, count);
+	decoder->now = records->time;
+	if (!own->npu && records->type < WT_NPU_LATE)
+		return decode_host(own, records, records->time);
+	if (unlikely(records->type != WT_NPU_STARS || !own->has_records || own->record != WT_NPU_STARS ||
+		     records->size < sizeof(struct wt_stars)))
+		return decode_any(stream, records, count);
+	own->npu->counts.records++;
+	result = wt_npu_stars(own->npu, records->time, records->data);
+	if (likely(result != WT_NPU_WAITING))
+		return result;
+	return wt_npu_submit(own, records->time, WT_NPU_STARS, records->data, sizeof(struct wt_stars));
+}
+
 /* For the two calls that cannot fail. */
 static void submit(struct wt_npu_channel *own, int64_t time, uint32_t what)
 {
-	struct wt_npu_decoder *decoder = own->capture->decoder;
+	struct wt_npu_decoder *decoder = own->decoder;
 
 	if (own->has_records && !decoder->error)
 		decoder->error = wt_npu_submit(own, wt_npu_bounded(time), what, "", 0);

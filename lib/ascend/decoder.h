@@ -40,6 +40,13 @@ struct wt_npu_name {
 	char text[];
 };
 
+/* An entry of a dictionary. Its text becomes a name when it is first used. */
+struct wt_npu_word {
+	struct wt_npu_entry entry;
+	struct wt_npu_name *name;
+	char text[];
+};
+
 /* A track of the timeline, made when it is first drawn on. */
 struct wt_npu_row {
 	struct wt_channel *channel; /* of a thread; else NULL */
@@ -148,8 +155,6 @@ struct wt_npu_thread {
 	struct wt_npu_operation *operation;
 };
 
-#define WT_NPU_CACHED_NAMES   4096
-#define WT_NPU_CACHED_TYPES   256
 #define WT_NPU_CACHED_THREADS 16
 
 struct wt_npu_kept {
@@ -167,18 +172,14 @@ struct wt_npu_capture {
 	bool is_expanded, is_folder, has_workload, has_failed, has_host_records;
 	unsigned int host_streams; /* that have not ended */
 
-	struct wt_map words; /* the two dictionaries */
-	struct {
-		uint64_t hash;
-		struct wt_npu_name *name;
-	} names[WT_NPU_CACHED_NAMES];
-	struct wt_npu_name *types[WT_NPU_CACHED_TYPES];
+	struct wt_npu_table names, types; /* the two dictionaries */
 	struct wt_map marks;
 
 	WT_ARRAY(struct wt_npu_kept) kept; /* graphs' records from definitions, oldest last */
 };
 
 struct wt_npu_channel {
+	struct wt_npu_decoder *decoder;
 	struct wt_channel *channel;
 	struct wt_npu_capture *capture;
 	struct wt_npu *npu; /* NULL for the host's */
@@ -263,28 +264,27 @@ struct wt_npu_decoder {
 /* objects.c. NULL means no memory, unless a comment says more. */
 
 struct wt_npu_name *wt_npu_intern(struct wt_npu_decoder *decoder, const char *text, size_t size);
-int wt_npu_define_word(struct wt_npu_capture *capture, uint32_t dictionary, const void *data,
-		       size_t size);
-/* NULL also for a word that the dictionary lacks. */
-struct wt_npu_name *wt_npu_look_up(struct wt_npu_capture *capture, uint32_t dictionary,
-				   uint64_t number);
+int wt_npu_define_word(struct wt_npu_table *dictionary, const void *data, size_t size);
+struct wt_npu_name *wt_npu_use_word(struct wt_npu_decoder *decoder, struct wt_npu_word *word);
 struct wt_npu_capture *wt_npu_capture(struct wt_npu_decoder *decoder, struct wt_channel *channel);
 struct wt_npu *wt_npu_get(struct wt_npu_capture *capture, uint32_t id);
 struct wt_npu_stream *wt_npu_add_stream(struct wt_npu *npu, uint32_t id);
 struct wt_npu_thread *wt_npu_find_thread(struct wt_npu_channel *channel, uint32_t id);
 void wt_npu_free_objects(struct wt_npu_decoder *decoder);
 
+/* These two give NULL also for a word that the dictionary lacks. */
 static WT_INLINE struct wt_npu_name *wt_npu_hashed(struct wt_npu_capture *capture, uint64_t hash)
 {
-	__typeof__(&capture->names[0]) cached = &capture->names[hash % WT_NPU_CACHED_NAMES];
+	struct wt_npu_word *word = hash ? wt_npu_find(&capture->names, hash) : NULL;
 
-	if (!hash)
-		return NULL;
-	if (unlikely(cached->hash != hash || !cached->name)) {
-		cached->hash = hash;
-		cached->name = wt_npu_look_up(capture, WT_NPU_DEFINE_NAME, hash);
-	}
-	return cached->name;
+	return word ? word->name ?: wt_npu_use_word(capture->decoder, word) : NULL;
+}
+
+static WT_INLINE struct wt_npu_name *wt_npu_type(struct wt_npu_capture *capture, uint64_t type)
+{
+	struct wt_npu_word *word = wt_npu_find(&capture->types, type);
+
+	return word ? word->name ?: wt_npu_use_word(capture->decoder, word) : NULL;
 }
 
 static WT_INLINE struct wt_npu_stream *wt_npu_stream(struct wt_npu *npu, uint32_t id)
@@ -362,8 +362,26 @@ struct wt_npu_ids wt_npu_firmware_ids(const struct wt_npu *npu, const struct wt_
 /* activity.c */
 
 /* Gives an activity for the caller to fill in, and then to begin or to show as an instant. */
-struct wt_npu_activity *wt_npu_activity(struct wt_npu *npu, enum wavetap_ascend_kind kind,
-					struct wt_npu_stream *stream, int64_t time);
+static WT_INLINE struct wt_npu_activity *wt_npu_activity(struct wt_npu *npu, enum wavetap_ascend_kind kind,
+					struct wt_npu_stream *stream, int64_t time)
+{
+	struct wt_npu_activity *activity =
+		wt_npu_pool_take(&npu->decoder->activity_pool, sizeof(*activity));
+
+	if (unlikely(!activity))
+		return NULL;
+	activity->list = WT_NPU_LISTS;
+	activity->shown.kind = kind;
+	activity->shown.device = npu->id;
+	activity->shown.stream = stream->row.id;
+	activity->shown.batch = stream->flips;
+	activity->shown.start_ns = time;
+	activity->stream = stream;
+	activity->serial = ++npu->begun;
+	activity->jumps = npu->counts.jumps;
+	return activity;
+}
+
 /* With a @table, an older one under @key is given up. @launch may be NULL. */
 int wt_npu_begin(struct wt_npu *npu, struct wt_npu_activity *activity, struct wt_npu_table *table,
 		 uint64_t key, struct wt_npu_launch *launch);

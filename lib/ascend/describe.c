@@ -113,7 +113,7 @@ static struct wt_description describe_compact(struct wt_npu_capture *capture,
 	out->npu = compact->track.device;
 	npu = wt_map_get(&capture->npus, &out->npu, sizeof(out->npu));
 	take_ids(out, wt_npu_track_ids(npu ?: capture->host, compact));
-	out->type = wt_npu_text(wt_npu_look_up(capture, WT_NPU_DEFINE_TYPE, compact->track.type));
+	out->type = wt_npu_text(wt_npu_type(capture, compact->track.type));
 	out->number = compact->track.type;
 	out->name = wt_npu_text(wt_npu_hashed(capture, compact->track.name));
 	return SHOW("task track", FIELD(thread, UINT), FIELD(npu, UINT), IDS, FIELD(number, UINT),
@@ -155,7 +155,7 @@ void wt_npu_describe(struct wt_stream *stream, const struct wt_record *record,
 		     struct wt_description *description)
 {
 	const struct wt_npu_channel *channel = stream->state;
-	struct wt_npu_described *out = &channel->capture->decoder->described;
+	struct wt_npu_described *out = &channel->decoder->described;
 	uint32_t what = WT_NPU_RECORD(record->type);
 
 	*out = (struct wt_npu_described){ 0 };

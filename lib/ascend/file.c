@@ -29,6 +29,7 @@ struct wt_npu_reading {
 	size_t hold;
 	struct wt_buffer bytes, moved;
 	WT_ARRAY(struct wt_record) records;
+	bool was_sorted; /* so they no longer lie in their order */
 	size_t given; /* how many of them were the last batch */
 };
 
@@ -172,28 +173,38 @@ static size_t read_records(struct wt_npu_file *file, uint8_t *to, size_t room)
 	return used / size;
 }
 
+/* Lays the records out in the order of their times again. */
+static int gather(struct wt_npu_reading *reading, const struct wt_record *held, size_t count, size_t size)
+{
+	if (wt_array_reserve(&reading->moved, count * size))
+		return -ENOMEM;
+	for (size_t i = 0; i < count; i++)
+		memcpy(reading->moved.items + i * size, held[i].data, size);
+	memcpy(reading->bytes.items, reading->moved.items, count * size);
+	return 0;
+}
+
 /* Moves the records that were held back to the front, and makes room for @more behind them. */
 static int keep_held(struct wt_npu_file *file, size_t more)
 {
 	struct wt_npu_reading *reading = file->reading;
-	size_t size = file->stamper.size, held = reading->records.count - reading->given;
+	size_t size = file->stamper.size, count = reading->records.count - reading->given;
 	struct wt_record *records;
 
-	if (wt_array_reserve(&reading->moved, held * size) ||
-	    wt_array_reserve(&reading->records, held + more))
+	if (wt_array_reserve(&reading->records, count + more))
 		return -ENOMEM;
 	records = reading->records.items;
-	for (size_t i = 0; i < held; i++)
-		memcpy(reading->moved.items + i * size, records[reading->given + i].data, size);
-	if (wt_array_reserve(&reading->bytes, (held + more) * size))
+	if (count && !reading->was_sorted)
+		memmove(reading->bytes.items, records[reading->given].data, count * size);
+	else if (count && gather(reading, records + reading->given, count, size))
 		return -ENOMEM;
-	if (held)
-		memcpy(reading->bytes.items, reading->moved.items, held * size);
-	for (size_t i = 0; i < held; i++) {
+	if (wt_array_reserve(&reading->bytes, (count + more) * size))
+		return -ENOMEM;
+	for (size_t i = 0; i < count; i++) {
 		records[i] = records[reading->given + i];
 		records[i].data = reading->bytes.items + i * size;
 	}
-	reading->records.count = held;
+	reading->records.count = count;
 	reading->given = 0;
 	return 0;
 }
@@ -230,6 +241,7 @@ static int read_chunk(struct wt_npu_file *file)
 	reading->records.count += more;
 	if (!is_sorted || (held && more && records[held - 1].time > records[held].time))
 		moved = wt_npu_sort(records, held + more);
+	reading->was_sorted = moved;
 
 	if (reading->is_at_gap || reading->is_at_end)
 		reading->given = held + more;

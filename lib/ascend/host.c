@@ -30,15 +30,6 @@ static WT_INLINE struct wt_npu *get_npu(struct wt_npu_capture *capture, uint32_t
 	return capture->recent;
 }
 
-static WT_INLINE struct wt_npu_name *get_type(struct wt_npu_capture *capture, uint64_t type)
-{
-	if (unlikely(type >= WT_NPU_CACHED_TYPES))
-		return wt_npu_look_up(capture, WT_NPU_DEFINE_TYPE, type);
-	if (unlikely(!capture->types[type]))
-		capture->types[type] = wt_npu_look_up(capture, WT_NPU_DEFINE_TYPE, type);
-	return capture->types[type];
-}
-
 static WT_INLINE bool holds(struct wt_npu_interval interval, uint64_t time)
 {
 	return interval.begin <= time && time <= interval.end;
@@ -152,7 +143,7 @@ static int join_operation(struct wt_npu_channel *channel, struct wt_npu_thread *
 
 static WT_INLINE int show_launch(struct wt_npu_channel *channel, struct wt_npu_launch *launch)
 {
-	struct wt_npu_decoder *decoder = channel->capture->decoder;
+	struct wt_npu_decoder *decoder = channel->decoder;
 
 	if (!launch->thread)
 		return 0;
@@ -187,17 +178,15 @@ static WT_INLINE int add_launch(struct wt_npu_channel *channel, struct wt_npu_th
 	launch = wt_npu_pool_take(&decoder->launch_pool, sizeof(*launch));
 	if (unlikely(!stream || !launch || wt_npu_reserve(&npu->launches)))
 		return -ENOMEM;
-	*launch = (struct wt_npu_launch){
-		.entry.key = wt_npu_key(npu, ids),
-		.serial = ++decoder->launch_serial,
-		.time = time,
-		.name = wt_npu_hashed(capture, record->track.name),
-		.op = is_in_launch ? wt_npu_hashed(capture, thread->op) : NULL,
-		.type = get_type(capture, record->track.type),
-		.stream = stream,
-		.thread = decoder->timeline && !is_graph ? thread : NULL,
-		.is_graph = is_graph,
-	};
+	launch->entry.key = wt_npu_key(npu, ids);
+	launch->serial = ++decoder->launch_serial;
+	launch->time = time;
+	launch->name = wt_npu_hashed(capture, record->track.name);
+	launch->op = is_in_launch ? wt_npu_hashed(capture, thread->op) : NULL;
+	launch->type = wt_npu_type(capture, record->track.type);
+	launch->stream = stream;
+	launch->thread = decoder->timeline && !is_graph ? thread : NULL;
+	launch->is_graph = is_graph;
 	replace_graph(npu, launch->entry.key);
 	wt_npu_append(&npu->launches, &launch->entry);
 	decoder->launches_waiting += !is_graph;
@@ -238,7 +227,7 @@ static WT_INLINE void enter_interval(struct wt_npu_channel *channel, struct wt_n
 		thread->hccl = interval;
 		return;
 	}
-	wt_npu_put_operation(channel->capture->decoder, thread->operation);
+	wt_npu_put_operation(channel->decoder, thread->operation);
 	thread->operation = NULL;
 	thread->launch = interval;
 	thread->launch_at = time;

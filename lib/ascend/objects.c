@@ -7,12 +7,6 @@
 
 #define FIRST_THIN_AT 4096
 
-/* A dictionary's text becomes a name when it is first used. */
-struct word {
-	struct wt_npu_name *name;
-	char text[];
-};
-
 static void *no_memory(void *unused)
 {
 	free(unused);
@@ -49,34 +43,28 @@ struct wt_npu_name *wt_npu_intern(struct wt_npu_decoder *decoder, const char *te
 	return name;
 }
 
-int wt_npu_define_word(struct wt_npu_capture *capture, uint32_t dictionary, const void *data,
-		       size_t size)
+int wt_npu_define_word(struct wt_npu_table *dictionary, const void *data, size_t size)
 {
-	uint64_t key[2] = { dictionary };
-	struct word *word;
+	struct wt_npu_word *word;
 
-	if (size <= sizeof(key[1]))
+	if (size <= sizeof(uint64_t) || wt_npu_find(dictionary, wt_load64(data)))
 		return 0;
-	key[1] = wt_load64(data);
-	size -= sizeof(key[1]);
-	if (wt_map_get(&capture->words, key, sizeof(key)))
-		return 0;
-	word = add_to(&capture->words, key, sizeof(key), sizeof(*word) + size + 1);
+	size -= sizeof(uint64_t);
+	word = wt_npu_reserve(dictionary) ? NULL : calloc(1, sizeof(*word) + size + 1);
 	if (!word)
-		return -ENOMEM;
-	memcpy(word->text, (const char *)data + sizeof(key[1]), size);
+		return wt_no_memory();
+	word->entry.key = wt_load64(data);
+	memcpy(word->text, (const char *)data + sizeof(uint64_t), size);
+	wt_npu_append(dictionary, &word->entry);
 	return 0;
 }
 
-struct wt_npu_name *wt_npu_look_up(struct wt_npu_capture *capture, uint32_t dictionary,
-				   uint64_t number)
+struct wt_npu_name *wt_npu_use_word(struct wt_npu_decoder *decoder, struct wt_npu_word *word)
 {
-	const uint64_t key[2] = { dictionary, number };
-	struct word *word = wt_map_get(&capture->words, key, sizeof(key));
-
-	if (word && !word->name)
-		word->name = wt_npu_intern(capture->decoder, word->text, strlen(word->text));
-	return word ? word->name : NULL;
+	word->name = wt_npu_intern(decoder, word->text, strlen(word->text));
+	if (!word->name)
+		decoder->error = -ENOMEM;
+	return word->name;
 }
 
 struct wt_npu_capture *wt_npu_capture(struct wt_npu_decoder *decoder, struct wt_channel *channel)
@@ -182,13 +170,25 @@ static void free_npu(void *object)
 	free(npu);
 }
 
+static void free_dictionary(struct wt_npu_table *dictionary)
+{
+	for (size_t i = 0; i < dictionary->capacity; i++) {
+		for (struct wt_npu_entry *entry = dictionary->buckets[i].first, *next; entry; entry = next) {
+			next = entry->next;
+			free(entry);
+		}
+	}
+	free(dictionary->buckets);
+}
+
 static void free_capture(void *object)
 {
 	struct wt_npu_capture *capture = object;
 
 	wt_map_clear(&capture->npus, free_npu);
 	wt_map_clear(&capture->threads, free);
-	wt_map_clear(&capture->words, free);
+	free_dictionary(&capture->names);
+	free_dictionary(&capture->types);
 	wt_map_clear(&capture->marks, free);
 	free(capture->kept.items);
 	free(capture);

@@ -62,7 +62,7 @@ static int handle_rare(struct wt_npu_channel *channel, int64_t time, uint32_t wh
 		event = container_of(data, const struct wt_npu_event, bytes);
 		if (event->launch->serial != event->serial)
 			return 0;
-		return wt_npu_draw_launch(channel->capture->decoder, event->launch, time);
+		return wt_npu_draw_launch(channel->decoder, event->launch, time);
 	}
 }
 
@@ -77,7 +77,7 @@ static WT_INLINE int handle(struct wt_npu_channel *channel, int64_t time, uint32
 static int enqueue(struct wt_npu_channel *channel, int64_t time, uint32_t what, const void *data,
 		   size_t size)
 {
-	struct wt_npu_decoder *decoder = channel->capture->decoder;
+	struct wt_npu_decoder *decoder = channel->decoder;
 	size_t waiting = decoder->queue.count - decoder->queue_head;
 	struct wt_npu_event *event;
 
@@ -100,7 +100,7 @@ int wt_npu_submit(struct wt_npu_channel *channel, int64_t time, uint32_t what, c
 {
 	int result = WT_NPU_WAITING;
 
-	if (likely(!channel->capture->decoder->queue.count))
+	if (likely(!channel->decoder->queue.count))
 		result = handle(channel, time, what, data);
 	return likely(result != WT_NPU_WAITING) ? result : enqueue(channel, time, what, data, size);
 }

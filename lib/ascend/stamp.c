@@ -12,7 +12,7 @@ void wt_npu_stamper_init(struct wt_npu_stamper *stamper, uint32_t type, uint32_t
 		.type = type,
 		.size = size,
 		.clock = *clock,
-		.previous = wt_npu_bounded(clock->time),
+		.previous = clock->time,
 		.floor = -WT_NPU_TIME_MAX,
 		.sequence = -1,
 	};

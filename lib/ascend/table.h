@@ -88,6 +88,7 @@ struct wt_npu_pool {
 int wt_npu_pool_grow(struct wt_npu_pool *pool, size_t size);
 void wt_npu_pool_free(struct wt_npu_pool *pool);
 
+/* Gives zeroed memory. */
 static WT_INLINE void *wt_npu_pool_take(struct wt_npu_pool *pool, size_t size)
 {
 	struct wt_npu_entry *entry;
@@ -96,6 +97,10 @@ static WT_INLINE void *wt_npu_pool_take(struct wt_npu_pool *pool, size_t size)
 		return NULL;
 	entry = pool->spare;
 	pool->spare = entry->next;
+	/* In pieces, or the compiler picks a string instruction that is slow to start. */
+#pragma GCC unroll 8
+	for (size_t at = 0; at < size; at += 64)
+		memset((char *)entry + at, 0, MIN(size - at, 64));
 	return entry;
 }
 

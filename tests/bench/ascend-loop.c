@@ -105,6 +105,7 @@ static int64_t run_mspti(char **paths)
 {
 	void *cann = dlopen("libprofapi.so", RTLD_NOW), *mspti = dlopen(paths[0], RTLD_NOW);
 	__typeof__(stand_in_report) *report = find(cann, "stand_in_report");
+	__typeof__(stand_in_device_state) *open_device = find(cann, "stand_in_device_state");
 	int (*use_buffers)(void *, void *) = find(mspti, "msptiActivityRegisterCallbacks");
 	int (*enable)(int) = find(mspti, "msptiActivityEnable");
 	int (*flush)(uint32_t) = find(mspti, "msptiActivityFlushAll");
@@ -116,6 +117,7 @@ static int64_t run_mspti(char **paths)
 
 	if (use_buffers(lend_buffer, take_buffer) || enable(2))
 		errx(1, "MSPTI does not start");
+	open_device(0);
 	define_names(cann, paths[3]);
 	start = now_ns(CLOCK_PROCESS_CPUTIME_ID);
 	for (size_t at = 0; at < stars_size; at += CHUNK) {
