@@ -121,12 +121,16 @@ static WT_COLD int list_unfinished(const struct wt_npu *npu, const struct wt_npu
 			    (struct wt_npu_unfinished){ activity->shown, npu });
 }
 
-static WT_COLD void leave_operation(struct wt_npu_decoder *decoder,
-				    struct wt_npu_activity *activity)
+static void leave_operation(struct wt_npu *npu, struct wt_npu_activity *activity)
 {
 	struct wt_npu_operation *operation = activity->operation;
 
 	if (operation->running == activity) {
+		bool is_whole = activity->shown.status == WAVETAP_ASCEND_ENDED &&
+				!wt_npu_has_jumped(npu, activity);
+
+		operation->stragglers = is_whole ? operation->tasks - operation->begun : 0;
+		operation->begun = 0;
 		operation->running = NULL;
 		activity->shown.group = wt_npu_text(operation->group);
 		activity->shown.algorithm = wt_npu_text(operation->algorithm);
@@ -134,7 +138,7 @@ static WT_COLD void leave_operation(struct wt_npu_decoder *decoder,
 		activity->shown.count = operation->count;
 		activity->shown.bytes = operation->count * wt_data_type(operation->data_type).size;
 	}
-	wt_npu_put_operation(decoder, operation);
+	wt_npu_put_operation(npu->decoder, operation);
 }
 
 int wt_npu_end(struct wt_npu *npu, struct wt_npu_activity *activity, int64_t time,
@@ -153,7 +157,7 @@ int wt_npu_end(struct wt_npu *npu, struct wt_npu_activity *activity, int64_t tim
 	if (activity->stream->latest == activity)
 		activity->stream->latest = NULL;
 	if (unlikely(activity->operation))
-		leave_operation(npu->decoder, activity);
+		leave_operation(npu, activity);
 
 	if (unlikely(status != WAVETAP_ASCEND_ENDED))
 		err = list_unfinished(npu, activity);
@@ -174,20 +178,29 @@ bool wt_npu_has_jumped(const struct wt_npu *npu, const struct wt_npu_activity *a
 	return npu->counts.jumps != activity->jumps && npu->counts.jumps * 2 <= npu->counts.records;
 }
 
+/* Whether the stream has gone on to later work, which it does only when this is over. */
+static bool is_overtaken(const struct wt_npu *npu, const struct wt_npu_activity *activity)
+{
+	if (activity->shown.kind == WAVETAP_ASCEND_COMMUNICATION)
+		return activity->operation->last_stream->taken > activity->operation->last_launch &&
+		       activity->operation->last_stream->ended > activity->serial;
+	return activity->stream != &npu->unknown_stream &&
+	       activity->stream->ended > activity->serial;
+}
+
 static enum wavetap_ascend_status judge(const struct wt_npu *npu,
 					const struct wt_npu_activity *activity, int64_t time)
 {
-	const struct wt_npu_sums *sums = &activity->name->sums[activity->list % WT_NPU_LISTS];
-	bool is_overtaken = activity->stream != &npu->unknown_stream &&
-			    activity->stream->ended > activity->serial;
+	uint64_t longest =
+		activity->list < WT_NPU_LISTS ? activity->name->sums[activity->list].max_ns : 0;
 
 	if (activity->table == &npu->ranges)
 		return WAVETAP_ASCEND_RUNNING;
-	if (is_overtaken || wt_npu_has_jumped(npu, activity))
+	if (is_overtaken(npu, activity) || wt_npu_has_jumped(npu, activity))
 		return WAVETAP_ASCEND_END_LOST;
 	/* Tasks that end within a communication may be its own. */
 	if (activity->table && npu->ended > activity->serial &&
-	    time - activity->shown.start_ns > (int64_t)sums->max_ns)
+	    time - activity->shown.start_ns > (int64_t)longest)
 		return WAVETAP_ASCEND_STUCK;
 	return WAVETAP_ASCEND_RUNNING;
 }

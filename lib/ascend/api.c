@@ -38,11 +38,13 @@ static int take_event(struct wt_stream *stream, enum wt_batch_kind kind,
 {
 	const struct wt_break *what = record->data;
 
-	if (is_ours(stream) && kind == WT_BATCH_BREAK && what->cause != WT_BREAK_STALLED)
+	if (!is_ours(stream))
+		return 0;
+	if (kind == WT_BATCH_BREAK && what->cause != WT_BREAK_STALLED)
 		wt_npu_format.gap(stream, record->time, what);
-	if (is_ours(stream) && kind == WT_BATCH_END)
+	if (kind == WT_BATCH_END)
 		wt_npu_format.end_stream(stream, record->time);
-	return 0;
+	return ((struct wt_npu_decoder *)stream->channel->decoder)->error;
 }
 
 static bool attach_handler(struct wt_consumer *consumer, int64_t time, int64_t *alarm)

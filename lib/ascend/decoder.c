@@ -209,7 +209,8 @@ static WT_COLD int64_t true_time(const struct wt_record *record, int64_t time)
 								record->size - sizeof(time))));
 }
 
-static __attribute__((noinline)) int decode_any(struct wt_stream *stream, const struct wt_record *records, size_t count)
+static __attribute__((noinline)) int decode_any(struct wt_stream *stream,
+						const struct wt_record *records, size_t count)
 {
 	struct wt_npu_decoder *decoder = stream->channel->decoder;
 	struct wt_npu_channel *own = stream->state;
@@ -238,19 +239,21 @@ static int decode(struct wt_stream *stream, const struct wt_record *records, siz
 	struct wt_npu_decoder *decoder = own->decoder;
 	int result;
 
-	if (unlikely(count != 1 || decoder->queue.count || records->time != wt_npu_bounded(records->time)))
+	if (unlikely(count != 1 || decoder->queue.count ||
+		     records->time != wt_npu_bounded(records->time)))
 		return decode_any(stream, records, count);
 	decoder->now = records->time;
 	if (!own->npu && records->type < WT_NPU_LATE)
 		return decode_host(own, records, records->time);
-	if (unlikely(records->type != WT_NPU_STARS || !own->has_records || own->record != WT_NPU_STARS ||
-		     records->size < sizeof(struct wt_stars)))
+	if (unlikely(records->type != WT_NPU_STARS || !own->has_records ||
+		     own->record != WT_NPU_STARS || records->size < sizeof(struct wt_stars)))
 		return decode_any(stream, records, count);
 	own->npu->counts.records++;
 	result = wt_npu_stars(own->npu, records->time, records->data);
 	if (likely(result != WT_NPU_WAITING))
 		return result;
-	return wt_npu_submit(own, records->time, WT_NPU_STARS, records->data, sizeof(struct wt_stars));
+	return wt_npu_submit(own, records->time, WT_NPU_STARS, records->data,
+			     sizeof(struct wt_stars));
 }
 
 /* For the two calls that cannot fail. */

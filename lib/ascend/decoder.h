@@ -76,6 +76,9 @@ struct wt_npu_operation {
 	uint64_t last_launch; /* the serial of its last task */
 	uint32_t stream;      /* of its first */
 	int64_t launched_at;  /* no task is added after this */
+	struct wt_npu_stream *last_stream;
+	uint32_t tasks, begun; /* how many it has, and how many of them have begun in this run */
+	uint32_t stragglers;   /* those that are yet to begin, though its run is over */
 	struct wt_npu_activity *running;
 };
 
@@ -105,7 +108,7 @@ struct wt_npu_activity {
 	struct wt_span *span;
 	int64_t shift; /* by which it is drawn late */
 	uint64_t counter, serial, jumps;
-	int64_t parts_end; /* of its sub-tasks, or of a communication's tasks */
+	int64_t parts_end; /* of its sub-tasks */
 	uint8_t list;	   /* enum wt_npu_list, or WT_NPU_LISTS for none */
 	bool computes, communicates, has_parts, ends_operation;
 };
@@ -362,8 +365,9 @@ struct wt_npu_ids wt_npu_firmware_ids(const struct wt_npu *npu, const struct wt_
 /* activity.c */
 
 /* Gives an activity for the caller to fill in, and then to begin or to show as an instant. */
-static WT_INLINE struct wt_npu_activity *wt_npu_activity(struct wt_npu *npu, enum wavetap_ascend_kind kind,
-					struct wt_npu_stream *stream, int64_t time)
+static WT_INLINE struct wt_npu_activity *wt_npu_activity(struct wt_npu *npu,
+							 enum wavetap_ascend_kind kind,
+							 struct wt_npu_stream *stream, int64_t time)
 {
 	struct wt_npu_activity *activity =
 		wt_npu_pool_take(&npu->decoder->activity_pool, sizeof(*activity));

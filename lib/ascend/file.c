@@ -19,6 +19,7 @@
 struct wt_npu_reading {
 	size_t next_slice;
 	int fd;
+	bool is_in_slice, keeps_fd;
 	uint64_t offset; /* in the open slice */
 	uint8_t rest[WT_NPU_RECORD_MAX];
 	size_t rest_size; /* of a record that goes on in the next read */
@@ -30,7 +31,7 @@ struct wt_npu_reading {
 	struct wt_buffer bytes, moved;
 	WT_ARRAY(struct wt_record) records;
 	bool was_sorted; /* so they no longer lie in their order */
-	size_t given; /* how many of them were the last batch */
+	size_t given;	 /* how many of them were the last batch */
 };
 
 static struct wavetap_input *input_of(const struct wt_npu_file *file)
@@ -99,6 +100,7 @@ static void enter_slice(struct wt_npu_file *file, const struct wt_npu_slice *sli
 		cut(file, slice->size + slice->missing);
 		return;
 	}
+	reading->is_in_slice = true;
 	if (is_first && !slice->number)
 		return;
 	phase = find_phase(file, reading->was_cut ? reading->phase : expected);
@@ -137,8 +139,12 @@ static size_t read_slice(struct wt_npu_file *file, uint8_t *to, size_t room)
 	struct wt_npu_reading *reading = file->reading;
 	const struct wt_npu_slice *slice = &file->slices.list.items[reading->next_slice - 1];
 	uint64_t left = slice->size - MIN(reading->offset, slice->size);
-	ssize_t got = left ? pread(reading->fd, to, MIN(room, left), (off_t)reading->offset) : 0;
+	ssize_t got = 0;
 
+	if (left && reading->fd < 0)
+		reading->fd = wt_npu_slice_open(&file->slices, slice, input_of(file));
+	if (left)
+		got = pread(reading->fd, to, MIN(room, left), (off_t)reading->offset);
 	if (got > 0) {
 		reading->offset += got;
 		return got;
@@ -150,6 +156,7 @@ static size_t read_slice(struct wt_npu_file *file, uint8_t *to, size_t room)
 	if (left || slice->is_cut)
 		cut(file, left + slice->missing);
 	close_slice(reading);
+	reading->is_in_slice = false;
 	return 0;
 }
 
@@ -161,7 +168,7 @@ static size_t read_records(struct wt_npu_file *file, uint8_t *to, size_t room)
 
 	memcpy(to, reading->rest, used);
 	while (used < room && !reading->is_at_gap && !reading->is_at_end) {
-		if (reading->fd < 0) {
+		if (!reading->is_in_slice) {
 			next_slice(file);
 			continue;
 		}
@@ -170,11 +177,14 @@ static size_t read_records(struct wt_npu_file *file, uint8_t *to, size_t room)
 			reading->rest_size = used % size;
 	}
 	memcpy(reading->rest, to + used - reading->rest_size, reading->rest_size);
+	if (!reading->keeps_fd)
+		close_slice(reading);
 	return used / size;
 }
 
 /* Lays the records out in the order of their times again. */
-static int gather(struct wt_npu_reading *reading, const struct wt_record *held, size_t count, size_t size)
+static int gather(struct wt_npu_reading *reading, const struct wt_record *held, size_t count,
+		  size_t size)
 {
 	if (wt_array_reserve(&reading->moved, count * size))
 		return -ENOMEM;
@@ -215,9 +225,9 @@ static bool widen(struct wt_npu_file *file)
 	/* Arrays may take twice what they hold. */
 	size_t cost = 2 * file->reading->hold * (CHUNK_PER_HOLD + 2) * each;
 
-	if (cost > *file->spare_bytes)
+	if (cost > file->budget->bytes)
 		return false;
-	*file->spare_bytes -= cost;
+	file->budget->bytes -= cost;
 	file->reading->hold *= 2;
 	return true;
 }
@@ -303,6 +313,8 @@ int wt_npu_file_add(struct wt_npu_file *file, struct wt_channel *channel)
 	if (!file->reading)
 		return wt_no_memory();
 	*file->reading = (struct wt_npu_reading){ .fd = -1, .hold = FIRST_HOLD };
+	file->reading->keeps_fd = file->budget->descriptors;
+	file->budget->descriptors -= file->reading->keeps_fd;
 	file->last.time = file->stamper.previous;
 	file->stream = (struct wt_stream){
 		.origin = file->slices.pattern,

@@ -16,13 +16,14 @@
 #define DEPTH_MAX	   32
 #define DEVICE_PREFIX	   "device_"
 #define SORTING_BYTES_MAX  (24 << 20)
+#define OPEN_FILES_MAX	   32
 #define RUNTIME_TYPE_START "5000_"
 
 struct source {
 	struct wavetap_input *input;
 	WT_ARRAY(struct wt_npu_file *) files;
 	struct wt_map uses; /* how many captures have had each NPU of each host */
-	size_t spare_bytes;
+	struct wt_npu_budget budget;
 	unsigned int captures, devices;
 	int refusal; /* of the last device that could not be read */
 	char cause[PATH_MAX];
@@ -155,7 +156,7 @@ static int add_file(const struct capture *capture, struct wt_channel *channel, c
 		return wt_no_memory();
 	}
 	file->stamper = *stamper;
-	file->spare_bytes = &source->spare_bytes;
+	file->budget = &source->budget;
 	err = find_slices(capture, name, &file->slices);
 	return err || !file->slices.list.count ? err : wt_npu_file_add(file, channel);
 }
@@ -387,7 +388,7 @@ static int open_source(struct wavetap_input *input, const char *path, void **res
 	if (!source)
 		return wt_no_memory();
 	source->input = input;
-	source->spare_bytes = SORTING_BYTES_MAX;
+	source->budget = (struct wt_npu_budget){ SORTING_BYTES_MAX, OPEN_FILES_MAX };
 	wt_input_set_unix_time(input);
 	err = walk(source, path, 0, add_capture);
 	if (!err && !source->devices && source->refusal)

@@ -136,6 +136,8 @@ static int join_operation(struct wt_npu_channel *channel, struct wt_npu_thread *
 	if (!operation->last_launch)
 		operation->stream = launch->stream->row.id;
 	operation->last_launch = launch->serial;
+	operation->last_stream = launch->stream;
+	operation->tasks++;
 	operation->references++;
 	launch->operation = operation;
 	return 0;

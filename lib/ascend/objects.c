@@ -173,7 +173,8 @@ static void free_npu(void *object)
 static void free_dictionary(struct wt_npu_table *dictionary)
 {
 	for (size_t i = 0; i < dictionary->capacity; i++) {
-		for (struct wt_npu_entry *entry = dictionary->buckets[i].first, *next; entry; entry = next) {
+		for (struct wt_npu_entry *entry = dictionary->buckets[i].first, *next; entry;
+		     entry = next) {
 			next = entry->next;
 			free(entry);
 		}

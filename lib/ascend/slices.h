@@ -25,17 +25,23 @@ void wt_npu_slices_free(struct wt_npu_slices *slices);
 int wt_npu_slice_load(const struct wt_npu_slices *slices, const struct wt_npu_slice *slice,
 		      struct wavetap_input *input, struct wt_buffer *bytes);
 
+/* What all files of an input share. */
+struct wt_npu_budget {
+	size_t bytes;	    /* that they may still take to mend their order */
+	size_t descriptors; /* that they may still keep open between reads */
+};
+
 /* A file's records, as a stream. */
 struct wt_npu_file {
 	struct wt_stream stream;
 	struct wt_npu_slices slices;
 	struct wt_npu_stamper stamper;
-	size_t *spare_bytes; /* what all files together may still take to mend their order */
+	struct wt_npu_budget *budget;
 	struct wt_npu_reading *reading;
 	struct wt_record last;
 };
 
-/* Once the slices, the stamper and spare_bytes are set. */
+/* Once the slices, the stamper and the budget are set. */
 int wt_npu_file_add(struct wt_npu_file *file, struct wt_channel *channel);
 void wt_npu_file_free(struct wt_npu_file *file);
 

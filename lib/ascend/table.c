@@ -3,7 +3,7 @@
 
 #include "util/error.h"
 
-#define FIRST_BUCKETS 256
+#define FIRST_BUCKETS 512
 /* A sparse table mispredicts less, which is worth its room only while it fits a cache. */
 #define SPARSE_BUCKETS_MAX 16384
 #define SLAB_OBJECTS	   64

@@ -59,7 +59,7 @@ int wt_npu_table_grow(struct wt_npu_table *table);
 /* Makes room for one wt_npu_append(). */
 static WT_INLINE int wt_npu_reserve(struct wt_npu_table *table)
 {
-	return likely(table->count < table->capacity / 4) ? 0 : wt_npu_table_grow(table);
+	return likely(table->count < table->capacity / 8) ? 0 : wt_npu_table_grow(table);
 }
 
 static WT_INLINE void wt_npu_remove(struct wt_npu_table *table, struct wt_npu_entry *entry)

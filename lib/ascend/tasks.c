@@ -89,6 +89,30 @@ static int enter_operation(struct wt_npu *npu, struct wt_npu_operation *operatio
 	return wt_npu_begin(npu, activity, NULL, 0, NULL);
 }
 
+/* A graph's communication runs many times, so its tasks are counted off. */
+static int join_run(struct wt_npu *npu, struct wt_npu_activity *task,
+		    const struct wt_npu_launch *launch)
+{
+	struct wt_npu_operation *operation = launch->operation;
+	int64_t time = task->shown.start_ns;
+	int err = 0;
+
+	if (operation->stragglers) {
+		operation->stragglers--;
+		return 0;
+	}
+	if (operation->running && operation->begun == operation->tasks)
+		err = wt_npu_end(npu, operation->running, time, WAVETAP_ASCEND_END_LOST);
+	operation->begun++;
+	operation->references++;
+	task->operation = operation;
+	task->ends_operation = operation->last_launch == launch->serial;
+	/* A task with sub-tasks counts from the first of them. */
+	if (err || (launch->type && launch->type->says_compound))
+		return err;
+	return enter_operation(npu, operation, time);
+}
+
 static WT_INLINE void take_names(struct wt_npu_activity *task, const struct wt_npu_launch *launch)
 {
 	struct wt_npu_name *type = launch->type ?: task->name;
@@ -99,11 +123,6 @@ static WT_INLINE void take_names(struct wt_npu_activity *task, const struct wt_n
 	task->shown.type = type->text;
 	task->shown.op = wt_npu_text(launch->op);
 	task->shown.blocks = launch->blocks;
-	task->operation = launch->operation;
-	if (task->operation) {
-		task->operation->references++;
-		task->ends_operation = task->operation->last_launch == launch->serial;
-	}
 }
 
 static WT_INLINE void use_up(struct wt_npu *npu, struct wt_npu_launch *launch)
@@ -161,9 +180,8 @@ static int begin_task(struct wt_npu *npu, int64_t time, const struct wt_stars *s
 	npu->counts.tasks++;
 	npu->counts.unnamed += !launch;
 
-	/* A task with sub-tasks counts from the first of them. */
-	if (unlikely(task->operation) && launch && !(launch->type && launch->type->says_compound))
-		err = enter_operation(npu, task->operation, time);
+	if (launch && unlikely(launch->operation))
+		err = join_run(npu, task, launch);
 	err = err ?: wt_npu_begin(npu, task, &npu->tasks, wt_npu_key(npu, ids), launch);
 	if (stream != &npu->unknown_stream)
 		stream->latest = task;
@@ -210,7 +228,7 @@ static int end_task(struct wt_npu *npu, const struct wt_stars *stars)
 	task->stream->ended = MAX(task->stream->ended, task->serial);
 	npu->ended = MAX(npu->ended, task->serial);
 	/* One that ends after the communication's last task must not begin it again. */
-	if (unlikely(task->operation) && (task->operation->running || task->ends_operation)) {
+	if (unlikely(task->operation) && task->operation->begun) {
 		int err = leave_operation(npu, task, end);
 
 		if (err)
@@ -235,7 +253,9 @@ static int add_part(struct wt_npu *npu, struct wt_npu_activity *parent, int64_t 
 		if (whole && whole->shown.start_ns == parent->shown.start_ns)
 			whole->shown.start_ns = time;
 	}
-	return parent->operation ? enter_operation(npu, parent->operation, time) : 0;
+	if (!parent->operation || !parent->operation->begun)
+		return 0;
+	return enter_operation(npu, parent->operation, time);
 }
 
 static int begin_subtask(struct wt_npu *npu, int64_t time, const struct wt_stars *stars)

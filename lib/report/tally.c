@@ -148,6 +148,20 @@ static void tally_end(struct wt_output *output, struct wt_lane *lane, int64_t ti
 		note_ending(tally, cell->tally, lane, duration, ending);
 }
 
+/* Many tracks times many names are more than a cache holds. */
+static void tally_expect(const struct wt_lane *lane, const struct wt_state *state)
+{
+	const struct wt_usage *usage = lane->output;
+	const struct wt_cell *cell;
+
+	if (!usage)
+		return;
+	cell = &usage->cells[state->namesake->index & usage->mask];
+	__builtin_prefetch(cell, 1);
+	__builtin_prefetch(&cell->sums.self_ns, 1);
+	__builtin_prefetch(state->namesake->output, 1);
+}
+
 static void tally_instant(struct wt_output *output, struct wt_lane *lane,
 			  const struct wt_interval *instant, const struct wt_details *details)
 {
@@ -183,6 +197,7 @@ void wt_tally_init(struct wt_tally *tally, struct wt_timeline *timeline)
 {
 	*tally = (struct wt_tally){
 		.output = { .end = tally_end,
+			    .expect = tally_expect,
 			    .instant = tally_instant,
 			    .count = tally_count,
 			    .takes_any_order = true },

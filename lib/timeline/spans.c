@@ -56,6 +56,8 @@ struct wt_span *wt_span_begin(struct wt_lane *lane, int64_t time, struct wt_stat
 		slots->busy_since = time;
 	slot = slots->lanes.items[take_lowest(slots)];
 	wt_push(slot, time, state, details);
+	if (slot->sink->expect)
+		slot->sink->expect(slot, state);
 	return (struct wt_span *)slot;
 }
 

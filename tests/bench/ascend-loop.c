@@ -75,7 +75,7 @@ struct mspti_kernel {
 	uint32_t device, stream;
 	uint64_t correlation;
 	const char *type, *name;
-};
+} __attribute__((packed, aligned(8)));
 
 static void take_buffer(uint8_t *buffer, size_t size, size_t used)
 {
@@ -107,6 +107,7 @@ static int64_t run_mspti(char **paths)
 	__typeof__(stand_in_report) *report = find(cann, "stand_in_report");
 	__typeof__(stand_in_device_state) *open_device = find(cann, "stand_in_device_state");
 	int (*use_buffers)(void *, void *) = find(mspti, "msptiActivityRegisterCallbacks");
+	int (*subscribe)(void **, void *, void *) = find(mspti, "msptiSubscribe");
 	int (*enable)(int) = find(mspti, "msptiActivityEnable");
 	int (*flush)(uint32_t) = find(mspti, "msptiActivityFlushAll");
 	size_t (*decode)(uint8_t *, size_t, uint32_t) =
@@ -115,7 +116,8 @@ static int64_t run_mspti(char **paths)
 	uint8_t *stars = load(paths[1], &stars_size), *tracks = load(paths[2], &tracks_size);
 	int64_t start;
 
-	if (use_buffers(lend_buffer, take_buffer) || enable(2))
+	if (subscribe(&(void *){ NULL }, NULL, NULL) || use_buffers(lend_buffer, take_buffer) ||
+	    enable(2))
 		errx(1, "MSPTI does not start");
 	open_device(0);
 	define_names(cann, paths[3]);

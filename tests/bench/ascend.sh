@@ -4,7 +4,7 @@
 # Decoding with pairing and names, beside MSPTI, in millions of device records a second of CPU time.
 # The host's records are read as well, and not counted. Each figure is the median of ROUNDS runs.
 #
-# MSPTI   libmspti.so, built with its symbols visible
+# MSPTI   libmspti.so, built with its symbols visible, beside a libascendalog.so
 set -euo pipefail
 
 scratch=$(mktemp -d)
@@ -17,7 +17,8 @@ echo 5 >npus/chips
 # loop NAME TASKS ARGUMENT...
 loop() {
 	local seconds named
-	read -r seconds named < <(STAND_IN=$PWD/npus ASCEND_HOME_PATH=$cann LD_LIBRARY_PATH=$cann/lib64 \
+	read -r seconds named < <(STAND_IN=$PWD/npus ASCEND_HOME_PATH=$cann \
+		LD_LIBRARY_PATH=$cann/lib64:$(dirname "${MSPTI:-.}") \
 		"$BUILD/tests/bench/ascend-loop" "${@:3}" | tail -n 1)
 	[ "$named" = "$2" ] || { echo "$1 named $named of $2 kernels" >&2 && exit 1; }
 	echo "$seconds" >>"$1.s"

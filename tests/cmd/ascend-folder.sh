@@ -215,6 +215,24 @@ test_a_communication_lasts_until_its_last_launched_task() {
 	expect_equal "$(activities prof '.kind == "communication"' at ns)" '200 940'
 }
 
+test_a_communication_in_a_graph_with_a_straggler_and_a_lost_end() {
+	made 'graph; hccl 2 3; track 4 0 2 5; hccl 4 5; track 3 0 4 5; launch 1 6 Op' \
+		'begin 3 0 10; end 3 0 20; begin 4 0 21; end 4 0 22; begin 4 0 30; end 4 0 31; begin 3 0 32' \
+		'begin 4 0 50; end 4 0 51; begin 3 0 52; end 3 0 55'
+	expect_equal "$(activities prof '.kind == "communication"' at ns status)" \
+		'200 200 ended; 600 400 lost; 1000 100 ended'
+	made 'hccl 2 3; track 3 0 2 5; launch 1 6 Op; track 3 1 7 0 K; begin 3 0 10; begin 3 1 20; end 3 1 90'
+	report
+	expect_json out '.npus[0].communication_ns == 0'
+}
+
+test_more_files_than_descriptors() {
+	local npu
+	made "$(for npu in {0..59}; do echo "device $npu 5 50; load 700 1 1 0"; done)"
+	(ulimit -n 48 && report)
+	expect_json out '.kernels[0].count == 42000'
+}
+
 test_subtasks() {
 	made 'hccl 2 3; track 3 0 2 52; launch 1 6 hcom_allGather; track 1 0 7 52 Mixed' \
 		'begin 3 0 10; part-begin 3 0 20 0 8; part-begin 3 0 25 1 3; part-end 3 0 30 1 3' \
