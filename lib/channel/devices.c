@@ -131,9 +131,9 @@ static int check_setting(const char *setting)
 int wavetap_serve(const struct wavetap_serve_options *options)
 {
 	struct wt_probe probe = { .serves = true };
-	int err = wt_library_check() ?:
-			  wt_copy_options(&probe.options, sizeof(probe.options), options);
+	int err = wt_library_check();
 
+	err = err ?: wt_copy_options(&probe.options, sizeof(probe.options), options);
 	for (const char *const *at = probe.options.settings; !err && at && *at; at++)
 		err = check_setting(*at);
 	if (err)

@@ -76,9 +76,9 @@ static int compare_entries(const void *left, const void *right)
 
 int wt_directory_scan(struct wt_directory *directory)
 {
-	int err = wt_udev_scan(directory) ?:
-			  wt_members_visit(&wt_provider_ops, add_embedded, directory);
+	int err = wt_udev_scan(directory);
 
+	err = err ?: wt_members_visit(&wt_provider_ops, add_embedded, directory);
 	if (directory->count)
 		qsort(directory->items, directory->count, sizeof(*directory->items),
 		      compare_entries);

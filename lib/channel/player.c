@@ -52,8 +52,8 @@ static int make_room(struct wt_player *player, uint32_t size)
 
 	while (player->room < needed) {
 		before = room;
-		err = pause_until(player, nap ? player->now + nap : 0) ?:
-			      wavetap_feed_room(player->feed, &room);
+		err = pause_until(player, nap ? player->now + nap : 0);
+		err = err ?: wavetap_feed_room(player->feed, &room);
 		if (err)
 			return err;
 		if (room != before || !nap)

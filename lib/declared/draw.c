@@ -70,10 +70,11 @@ static int place(struct event *event, enum wt_layer_kind kind)
 
 	event->state = rule->state;
 	if (!layer || !rule->title) {
-		const char *title = rule->title ?:
-						  wt_form_expand(rule->form, &rule->form->title,
-								 event->record, buffer);
+		const char *title = rule->title;
 
+		if (!title)
+			title = wt_form_expand(rule->form, &rule->form->title, event->record,
+					       buffer);
 		if (!layer || kind == WT_LAYER_COUNTER)
 			layer = rule->layer = find_layer(event, kind, title);
 		if (layer && kind != WT_LAYER_COUNTER)

@@ -86,6 +86,7 @@ static int find_operand(struct wt_form *form)
 int wt_form_init(struct wt_form *form, const void *data, size_t size)
 {
 	struct wavetap_declaration *declaration = &form->declaration;
+	int err;
 
 	*form = (struct wt_form){ 0 };
 	memcpy(declaration, data, MIN(size, sizeof(*declaration)));
@@ -95,12 +96,11 @@ int wt_form_init(struct wt_form *form, const void *data, size_t size)
 	TERMINATE(declaration->key);
 	if (!declaration->title[0])
 		form->title.text = declaration->name;
-	return check_fields(form)				       ?:
-		       find_operand(form)			       ?:
-		       compile(form, &form->track, declaration->track) ?:
-		       compile(form, &form->key, declaration->key)     ?:
-		       declaration->title[0] ? compile(form, &form->title, declaration->title) :
-					       0;
+	err = check_fields(form);
+	err = err ?: find_operand(form);
+	err = err ?: compile(form, &form->track, declaration->track);
+	err = err ?: compile(form, &form->key, declaration->key);
+	return err ?: (declaration->title[0] ? compile(form, &form->title, declaration->title) : 0);
 }
 
 uint64_t wt_form_integer(const struct wavetap_field *field, const struct wt_record *record)

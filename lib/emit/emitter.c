@@ -149,8 +149,8 @@ static int introduce(struct wavetap_emitter *emitter)
 		((struct wt_channel_page *)copy)->clock_offset = wt_time_namespace_offset();
 	message.image = process->image = process->image ?: (uint64_t)wt_monotonic_ns();
 
-	err = wt_session_send(&message, fd, wt_session.wait_ms) ?:
-								  replace_page(emitter, copy, size);
+	err = wt_session_send(&message, fd, wt_session.wait_ms);
+	err = err ?: replace_page(emitter, copy, size);
 	close(fd);
 	if (err) {
 		munmap(copy, size);

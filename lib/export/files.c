@@ -64,6 +64,7 @@ static int open_file(const struct wt_files *files, struct wt_file *file, bool ma
 {
 	struct stat status;
 	int fd;
+	int err;
 
 	if (may_stream && !strcmp(file->path, "-")) {
 		fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
@@ -76,8 +77,8 @@ static int open_file(const struct wt_files *files, struct wt_file *file, bool ma
 		return wt_fail(-EINVAL, "%s is not a regular file", file->path);
 	} else {
 		file->target = realpath(file->path, NULL);
-		return check_replaceable(files, file->path, &status) ?:
-			       open_partial(file, status.st_mode & 0777);
+		err = check_replaceable(files, file->path, &status);
+		return err ?: open_partial(file, status.st_mode & 0777);
 	}
 	return fd < 0 ? wt_fail_errno("cannot open %s", file->path) : fd;
 }

@@ -149,12 +149,13 @@ static int by_owner(const void *a, const void *b)
 {
 	const struct wt_track *x = *(void *const *)a, *y = *(void *const *)b;
 	const struct wt_group *u = x->group, *v = y->group;
+	int order;
 
-	return WT_COMPARE(u->desc.kind, v->desc.kind)				  ?:
-		       WT_COMPARE((uint32_t)u->desc.rank, (uint32_t)v->desc.rank) ?:
-		       WT_COMPARE(u->index, v->index)				  ?:
-		       WT_COMPARE(x->id, y->id)					  ?:
-		       WT_COMPARE(x->index, y->index);
+	order = WT_COMPARE(u->desc.kind, v->desc.kind);
+	order = order ?: WT_COMPARE((uint32_t)u->desc.rank, (uint32_t)v->desc.rank);
+	order = order ?: WT_COMPARE(u->index, v->index);
+	order = order ?: WT_COMPARE(x->id, y->id);
+	return order ?: WT_COMPARE(x->index, y->index);
 }
 
 static void add_first_rows(struct paraver *paraver, const struct wt_timeline *timeline)
@@ -242,8 +243,8 @@ static int paraver_finish(struct wt_export *export, int64_t time)
 
 		write_row_names(trace);
 		wt_paraver_write_labels(trace->labels, export->timeline, side);
-		err = mend_header(trace, duration) ?:
-			      wt_paraver_write_views(export, side, side_names[side]);
+		err = mend_header(trace, duration);
+		err = err ?: wt_paraver_write_views(export, side, side_names[side]);
 	}
 	return err;
 }

@@ -65,9 +65,11 @@ int wt_channel_define(struct wt_channel *channel, uint32_t type, const void *dat
 
 int wt_channel_add_stream(struct wt_channel *channel, struct wt_stream *stream)
 {
+	int err;
+
 	stream->channel = channel;
-	return wt_array_add(&wt_input_channel(channel)->streams, stream) ?:
-		       wt_array_add(&channel->input->streams, stream);
+	err = wt_array_add(&wt_input_channel(channel)->streams, stream);
+	return err ?: wt_array_add(&channel->input->streams, stream);
 }
 
 const char *wt_channel_property(const struct wt_channel *channel, const char *key)

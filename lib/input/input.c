@@ -148,8 +148,8 @@ static int open_decoder(struct wavetap_input *input, struct wt_input_channel *ch
 			return 0;
 		}
 	}
-	err = wt_array_reserve(&input->decoders, input->decoders.count + 1) ?:
-		      added.format->open(input, draws ? input->timeline : NULL, &added.state);
+	err = wt_array_reserve(&input->decoders, input->decoders.count + 1);
+	err = err ?: added.format->open(input, draws ? input->timeline : NULL, &added.state);
 	channel->channel.decoder = added.state;
 	return err ?: wt_array_add(&input->decoders, added);
 }

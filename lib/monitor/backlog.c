@@ -29,9 +29,10 @@ int wt_watched_take(struct wt_watched *watched, const struct wavetap_batch *batc
 	if (err || (!size && !batch->lost))
 		return err;
 	backlog->stream.cpu = batch->cpu;
-	if (backlog->records.count < BACKLOG_SIZE_MAX)
-		return mark_gap(backlog, batch->lost) ?:
-			       wt_buffer_append(&backlog->records, batch->begin, size);
+	if (backlog->records.count < BACKLOG_SIZE_MAX) {
+		err = mark_gap(backlog, batch->lost);
+		return err ?: wt_buffer_append(&backlog->records, batch->begin, size);
+	}
 	backlog->overflow += batch->lost;
 	wavetap_for_each_record(record, batch)
 		backlog->overflow++;

@@ -183,15 +183,16 @@ int wt_devices_open(struct wt_devices *devices, const struct wavetap_recorder_op
 		.rate_hz = options->rate_hz,
 		.monotonic = options->monotonic,
 	};
+	int err;
 
 	if (options->device) {
 		devices->device = strdup(options->device);
 		if (!devices->device)
 			return wt_no_memory();
 	}
-	return wavetap_reader_open(&reading, consume, devices, &devices->reader) ?:
-		       add_kinds(devices, options->kinds, options->command)	 ?:
-		       wt_devices_read(devices);
+	err = wavetap_reader_open(&reading, consume, devices, &devices->reader);
+	err = err ?: add_kinds(devices, options->kinds, options->command);
+	return err ?: wt_devices_read(devices);
 }
 
 int wt_devices_read(struct wt_devices *devices)

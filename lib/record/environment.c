@@ -79,14 +79,16 @@ static int find_shim_folder(char folder[PATH_MAX])
 static int preload(struct wt_environment *environment, const char *folder, const char *shim)
 {
 	char path[PATH_MAX + NAME_MAX];
+	int err;
 
 	snprintf(path, sizeof(path), "%s/%s", folder, shim);
 	if (access(path, R_OK))
 		return 0; /* not installed */
 	/* LD_PRELOAD is split at spaces, and LD_LIBRARY_PATH is not. */
-	if (strchr(path, ' '))
-		return set(environment, "LD_LIBRARY_PATH", folder, true) ?:
-			       set(environment, "LD_PRELOAD", shim, true);
+	if (strchr(path, ' ')) {
+		err = set(environment, "LD_LIBRARY_PATH", folder, true);
+		return err ?: set(environment, "LD_PRELOAD", shim, true);
+	}
 	return set(environment, "LD_PRELOAD", path, true);
 }
 
@@ -105,6 +107,8 @@ static int add_shims(struct wt_environment *environment, const char *kinds)
 int wt_environment_make(struct wt_environment *environment, const struct wt_session *session,
 			const char *kinds)
 {
+	int err;
+
 	for (char **entry = environ; entry && *entry; entry++) {
 		char *copy = strdup(*entry);
 
@@ -113,9 +117,9 @@ int wt_environment_make(struct wt_environment *environment, const struct wt_sess
 			return wt_no_memory();
 		}
 	}
-	return set_session(environment, session, kinds ?: WT_ALL_KINDS) ?:
-		       add_shims(environment, kinds)			?:
-		       wt_array_add(environment, NULL);
+	err = set_session(environment, session, kinds ?: WT_ALL_KINDS);
+	err = err ?: add_shims(environment, kinds);
+	return err ?: wt_array_add(environment, NULL);
 }
 
 void wt_environment_free(struct wt_environment *environment)

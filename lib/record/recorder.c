@@ -248,11 +248,13 @@ static int open_session(struct wavetap_recorder *recorder,
 			const struct wavetap_recorder_options *options)
 {
 	bool has_counter = !options->monotonic && wt_counter_is_clocksource();
+	struct wt_session *session = &recorder->session;
 	uint64_t random[2];
+	int err;
 
 	if (getrandom(random, sizeof(random), 0) != sizeof(random))
 		return wt_fail_errno("cannot get random numbers");
-	recorder->session = (struct wt_session){
+	*session = (struct wt_session){
 		.version = WT_PROTOCOL_VERSION,
 		.pid = (uint64_t)getpid(),
 		.nonce = random[0],
@@ -262,9 +264,8 @@ static int open_session(struct wavetap_recorder *recorder,
 		.ring_size = options->ring_size ?: RING_SIZE_DEFAULT,
 		.wait_ms = options->wait_ms ?: WAIT_MS_DEFAULT,
 	};
-	return wt_listener_open(&recorder->listener, &recorder->session, recorder->epoll) ?:
-		       wt_environment_make(&recorder->environment, &recorder->session,
-					   options->kinds);
+	err = wt_listener_open(&recorder->listener, session, recorder->epoll);
+	return err ?: wt_environment_make(&recorder->environment, session, options->kinds);
 }
 
 static int watch(const struct wavetap_recorder *recorder, int fd)
@@ -320,10 +321,10 @@ static int start(struct wavetap_recorder *recorder, const struct wavetap_recorde
 	recorder->is_paused = options->paused;
 	recorder->has_run = !options->paused;
 	recorder->remaining_ns = MIN(options->duration_ns ?: FOREVER_NS, FOREVER_NS);
-	err = open_loop(recorder)				 ?:
-		      open_session(recorder, options)		 ?:
-		      wt_trace_open(&writing, &recorder->writer) ?:
-								   open_devices(recorder, options);
+	err = open_loop(recorder);
+	err = err ?: open_session(recorder, options);
+	err = err ?: wt_trace_open(&writing, &recorder->writer);
+	err = err ?: open_devices(recorder, options);
 	recorder->resumed_at = wt_monotonic_ns();
 	recorder->next_tick = recorder->resumed_at + TICK_NS;
 	return err ?: set_timer(recorder);

@@ -47,8 +47,9 @@ static int add_sums(struct json_object *row, const struct wt_sums *sums)
 
 static int add_state(struct json_object *row, const struct wt_state *state)
 {
-	return wt_json_add_text(row, "name", state->name) ?:
-		       wt_json_add_text(row, "layer", state->layer->desc.name);
+	int err = wt_json_add_text(row, "name", state->name);
+
+	return err ?: wt_json_add_text(row, "layer", state->layer->desc.name);
 }
 
 /* States */
@@ -66,11 +67,12 @@ static bool is_thread(const struct wt_report *report, const void *item)
 static int by_total(const void *a, const void *b, void *report)
 {
 	const struct wt_state_tally *x = *(void *const *)a, *y = *(void *const *)b;
+	int order;
 
-	return wt_layer_is_work(y->state->layer) - wt_layer_is_work(x->state->layer) ?:
-		       WT_COMPARE(y->sums.total_ns, x->sums.total_ns)		     ?:
-		       WT_COMPARE(y->sums.count, x->sums.count)			     ?:
-		       strcmp(x->state->name, y->state->name);
+	order = wt_layer_is_work(y->state->layer) - wt_layer_is_work(x->state->layer);
+	order = order ?: WT_COMPARE(y->sums.total_ns, x->sums.total_ns);
+	order = order ?: WT_COMPARE(y->sums.count, x->sums.count);
+	return order ?: strcmp(x->state->name, y->state->name);
 }
 
 static int add_durations(const struct wt_report *report, struct json_object *row,
@@ -139,9 +141,11 @@ static uint64_t rank_mean(const struct wt_report *report, const struct wt_state_
 static int by_excess(const void *a, const void *b, void *report)
 {
 	const struct wt_state_tally *x = *(void *const *)a, *y = *(void *const *)b;
+	int order;
 
-	return WT_COMPARE(y->ranks.max - rank_mean(report, y), x->ranks.max - rank_mean(report, x)) ?:
-		       by_total(a, b, report);
+	order = WT_COMPARE(y->ranks.max - rank_mean(report, y),
+			   x->ranks.max - rank_mean(report, x));
+	return order ?: by_total(a, b, report);
 }
 
 static int fill_imbalance(const struct wt_report *report, struct json_object *row, const void *item)
@@ -184,21 +188,23 @@ static bool is_shown_track(const struct wt_report *report, const void *item)
 static int by_rank(const void *a, const void *b, void *report)
 {
 	const struct wt_view *x = view_of(*(void *const *)a), *y = view_of(*(void *const *)b);
+	int order;
 
-	return WT_COMPARE(x->track->group->desc.rank, y->track->group->desc.rank) ?:
-		       WT_COMPARE(x->track->group->index, y->track->group->index) ?:
-		       WT_COMPARE(x->layer->index, y->layer->index);
+	order = WT_COMPARE(x->track->group->desc.rank, y->track->group->desc.rank);
+	order = order ?: WT_COMPARE(x->track->group->index, y->track->group->index);
+	return order ?: WT_COMPARE(x->layer->index, y->layer->index);
 }
 
 static int by_busy(const void *a, const void *b, void *report)
 {
 	const struct wt_usage *x = *(void *const *)a, *y = *(void *const *)b;
 	const struct wt_view *u = view_of(x), *v = view_of(y);
+	int order;
 
-	return wt_layer_is_work(v->layer) - wt_layer_is_work(u->layer) ?:
-		       WT_COMPARE(y->busy_ns, x->busy_ns)	       ?:
-		       WT_COMPARE(u->track->index, v->track->index)    ?:
-		       WT_COMPARE(u->layer->index, v->layer->index);
+	order = wt_layer_is_work(v->layer) - wt_layer_is_work(u->layer);
+	order = order ?: WT_COMPARE(y->busy_ns, x->busy_ns);
+	order = order ?: WT_COMPARE(u->track->index, v->track->index);
+	return order ?: WT_COMPARE(u->layer->index, v->layer->index);
 }
 
 static int by_self(const void *a, const void *b, void *report)
@@ -302,9 +308,10 @@ static int fill_track(const struct wt_report *report, struct json_object *row, c
 static int by_counter(const void *a, const void *b, void *report)
 {
 	const struct wt_counter_tally *x = *(void *const *)a, *y = *(void *const *)b;
+	int order;
 
-	return strcmp(x->lane->view.layer->text, y->lane->view.layer->text) ?:
-		       WT_COMPARE(x->lane->view.track->index, y->lane->view.track->index);
+	order = strcmp(x->lane->view.layer->text, y->lane->view.layer->text);
+	return order ?: WT_COMPARE(x->lane->view.track->index, y->lane->view.track->index);
 }
 
 static int fill_counter(const struct wt_report *report, struct json_object *row, const void *item)
@@ -331,10 +338,12 @@ static int by_place(const void *a, const void *b, void *report)
 {
 	const struct wt_instance *x = *(void *const *)a, *y = *(void *const *)b;
 	const struct wt_track *u = x->lane->view.track, *v = y->lane->view.track;
+	int order;
 
-	if (u != v)
-		return WT_COMPARE(u->group->desc.rank, v->group->desc.rank) ?:
-			       WT_COMPARE(u->index, v->index);
+	if (u != v) {
+		order = WT_COMPARE(u->group->desc.rank, v->group->desc.rank);
+		return order ?: WT_COMPARE(u->index, v->index);
+	}
 	return WT_COMPARE(x->interval.start, y->interval.start) ?: WT_COMPARE(y, x);
 }
 

@@ -103,9 +103,10 @@ static int deliver_message(const struct drain *drain)
 {
 	static const uint8_t padding[8];
 	struct wt_buffer *message = &drain->reader->message;
+	int err;
 
-	return wt_buffer_append(message, padding, -message->count % 8) ?:
-		       deliver(drain, message->items, message->items + message->count);
+	err = wt_buffer_append(message, padding, -message->count % 8);
+	return err ?: deliver(drain, message->items, message->items + message->count);
 }
 
 static int add_fragment(const struct drain *drain, const struct wavetap_record *header,

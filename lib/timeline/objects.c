@@ -143,10 +143,12 @@ struct wt_state *wt_state_new(struct wt_layer *layer, int64_t value, const char 
 
 int wt_layer_add_state(struct wt_layer *layer, struct wt_state *state)
 {
+	int err;
+
 	if (wt_map_get(&layer->by_value, &state->value, sizeof(state->value)))
 		return 0;
-	return wt_map_put(&layer->by_value, &state->value, sizeof(state->value), state) ?:
-		       wt_array_add(&layer->states, state);
+	err = wt_map_put(&layer->by_value, &state->value, sizeof(state->value), state);
+	return err ?: wt_array_add(&layer->states, state);
 }
 
 struct wt_state *wt_layer_state_at(struct wt_layer *layer, int64_t value, const char *name)

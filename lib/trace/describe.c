@@ -20,12 +20,12 @@ int wt_describe_host(struct wt_trace *writer, const char *const *command)
 
 	uname(&system);
 	wt_read_short_file("/proc/sys/kernel/random/boot_id", boot_id, sizeof(boot_id));
-	err = wt_json_add_text(host, "host", system.nodename)				       ?:
-		      wt_json_add_text(host, "boot_id", boot_id)			       ?:
-		      wt_json_add_text(host, "kernel", system.release)			       ?:
-		      wt_json_add_text(host, "wavetap", wavetap_version())		       ?:
-		      wt_json_add_int(host, "time_namespace_offset", writer->namespace_offset) ?:
-		      wt_json_add_int(host, "flight_size", (int64_t)writer->flight_size);
+	err = wt_json_add_text(host, "host", system.nodename);
+	err = err ?: wt_json_add_text(host, "boot_id", boot_id);
+	err = err ?: wt_json_add_text(host, "kernel", system.release);
+	err = err ?: wt_json_add_text(host, "wavetap", wavetap_version());
+	err = err ?: wt_json_add_int(host, "time_namespace_offset", writer->namespace_offset);
+	err = err ?: wt_json_add_int(host, "flight_size", (int64_t)writer->flight_size);
 	arguments = wt_json_add_list(host, "command");
 	for (size_t i = 0; !err && command && command[i] && i < ARGUMENTS_MAX; i++)
 		err = wt_json_add_text(arguments, NULL, command[i]);
@@ -88,15 +88,15 @@ int wt_write_clocks(struct wt_buffer *out, struct wt_trace *writer)
 
 int wt_write_checkpoint(struct wt_buffer *out, struct wt_trace *writer)
 {
-	int err = write_object(out, writer, WT_CHUNK_HOST, writer->host) ?:
-			  wt_write_clocks(out, writer);
+	int err = write_object(out, writer, WT_CHUNK_HOST, writer->host);
 	const struct wt_out_channel *channel;
 	const struct wt_out_stream *stream;
 
-	LIST_FOREACH(channel, &writer->channels, link)
-		err = err				     ?:
-			      wt_write_channel(out, channel) ?:
-							       wt_write_definitions(out, channel, 0);
+	err = err ?: wt_write_clocks(out, writer);
+	LIST_FOREACH(channel, &writer->channels, link) {
+		err = err ?: wt_write_channel(out, channel);
+		err = err ?: wt_write_definitions(out, channel, 0);
+	}
 	LIST_FOREACH(stream, &writer->streams, link)
 		if (stream->chunk_count)
 			err = err ?: wt_write_stream(out, stream);
@@ -106,9 +106,9 @@ int wt_write_checkpoint(struct wt_buffer *out, struct wt_trace *writer)
 int wt_write_end(struct wt_buffer *out, struct wt_trace *writer)
 {
 	struct json_object *end = json_object_new_object();
-	int err = wt_json_add(end, "notes", json_object_get(writer->notes)) ?:
-			  write_object(out, writer, WT_CHUNK_END, end);
+	int err = wt_json_add(end, "notes", json_object_get(writer->notes));
 
+	err = err ?: write_object(out, writer, WT_CHUNK_END, end);
 	json_object_put(end);
 	return err;
 }

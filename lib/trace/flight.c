@@ -63,9 +63,8 @@ int wt_flight_write(struct wt_trace *writer, struct wt_output *output)
 			err = err ?: write_chunk(output, stream->last_evicted);
 	STAILQ_FOREACH(chunk, &writer->kept, link)
 	err = err ?: write_chunk(output, chunk);
-	return err						     ?:
-		       wt_write_checkpoint(&output->pending, writer) ?:
-		       wt_write_end(&output->pending, writer);
+	err = err ?: wt_write_checkpoint(&output->pending, writer);
+	return err ?: wt_write_end(&output->pending, writer);
 }
 
 void wt_flight_clear(struct wt_trace *writer)

@@ -100,10 +100,11 @@ static WT_COLD int store_whole(struct wt_packer *packer, uint64_t time, uint32_t
 			       uint32_t size, const uint8_t *payload)
 {
 	const struct wavetap_record header = { time, type, size };
+	int err;
 
-	return wt_buffer_append(&packer->payloads, &header, sizeof(header)) ?:
-		       wt_buffer_append(&packer->payloads, payload, size)   ?:
-									      (int)WT_WORD_ESCAPE;
+	err = wt_buffer_append(&packer->payloads, &header, sizeof(header));
+	err = err ?: wt_buffer_append(&packer->payloads, payload, size);
+	return err ?: (int)WT_WORD_ESCAPE;
 }
 
 /* Stores what a record has besides its word, and completes that from the time in it. */

@@ -94,10 +94,11 @@ static int add_channel(struct source *source, const struct file *file, struct wt
 		.process = wt_json_text(entry->json, "process"),
 		.pid = (int32_t)wt_json_int(entry->json, "pid", 0),
 	};
+	int err;
 
 	wt_input_add_lost(source->io.input, entry->lost);
-	return wt_input_add_channel(source->io.input, &desc, &entry->channel) ?:
-		       add_definitions(file, entry);
+	err = wt_input_add_channel(source->io.input, &desc, &entry->channel);
+	return err ?: add_definitions(file, entry);
 }
 
 /* Stalls get a channel of their own, so that the real one's decoder sees one stream a thread. */
@@ -133,6 +134,7 @@ static int add_cursor(struct source *source, const struct file *file,
 	struct wt_channel *channel = owner->channel;
 	bool counts_ticks = wt_json_int(owner->json, "clock", 0) == WAVETAP_CLOCK_COUNTER;
 	int64_t namespace_offset = counts_ticks ? 0 : wt_json_int(owner->json, "clock_offset", 0);
+	int err;
 
 	if (!cursor || wt_array_add(&source->cursors, cursor)) {
 		free(cursor);
@@ -154,8 +156,8 @@ static int add_cursor(struct source *source, const struct file *file,
 	if (!cursor->stream.origin)
 		return wt_no_memory();
 	wt_trace_cursor_init(cursor);
-	return (cursor->holds_stalls ? get_stall_channel(owner, &channel) : 0) ?:
-		       wt_channel_add_stream(channel, &cursor->stream);
+	err = cursor->holds_stalls ? get_stall_channel(owner, &channel) : 0;
+	return err ?: wt_channel_add_stream(channel, &cursor->stream);
 }
 
 static int add_stream(struct source *source, const struct file *file,

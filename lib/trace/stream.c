@@ -7,18 +7,25 @@
 #include "util/error.h"
 #include "util/json.h"
 
+static char *describe(const struct wt_out_channel *channel, int32_t tid, int32_t cpu,
+		      const char *thread, bool holds_stalls)
+{
+	struct json_object *object = json_object_new_object();
+	int err = wt_json_add_int(object, "channel", channel->id);
+
+	err = err ?: wt_json_add_int(object, "tid", tid);
+	err = err ?: wt_json_add_int(object, "cpu", cpu);
+	err = err ?: wt_json_add_text(object, "thread", thread);
+	if (!err && holds_stalls)
+		err = wt_json_add_int(object, "stalls", 1);
+	return wt_trace_json(channel->writer, object, err);
+}
+
 static struct wt_out_stream *add_stream(struct wt_out_channel *channel, int32_t tid, int32_t cpu,
 					const char *thread, bool holds_stalls)
 {
 	struct wt_trace *writer = channel->writer;
-	struct json_object *object = json_object_new_object();
-	int err = wt_json_add_int(object, "channel", channel->id)    ?:
-			  wt_json_add_int(object, "tid", tid)	     ?:
-			  wt_json_add_int(object, "cpu", cpu)	     ?:
-			  wt_json_add_text(object, "thread", thread) ?:
-			  holds_stalls ? wt_json_add_int(object, "stalls", 1) :
-					 0;
-	char *json = wt_trace_json(writer, object, err);
+	char *json = describe(channel, tid, cpu, thread, holds_stalls);
 	struct wt_out_stream *stream = json ? malloc(sizeof(*stream)) : NULL;
 
 	if (!stream) {
@@ -165,9 +172,11 @@ int wt_trace_append(struct wt_out_stream *stream, uint64_t lost, const struct wa
 	if (lost)
 		lose(stream, lost);
 	/* No record follows to carry the count, and it must reach the file even so. */
-	if (lost && begin == end && !writer->is_paused)
-		open_chunk(stream, time_of(stream, WT_AT_LAST_RECORD) ?:
-					   time_of(stream, wt_trace_now(writer)));
+	if (lost && begin == end && !writer->is_paused) {
+		uint64_t last = time_of(stream, WT_AT_LAST_RECORD);
+
+		open_chunk(stream, last ?: time_of(stream, wt_trace_now(writer)));
+	}
 	while (!err && !writer->error && at < (const uint8_t *)end)
 		err = append_some(stream, &at, (const uint8_t *)end);
 	if (err == -EBADMSG)
@@ -237,10 +246,10 @@ int wt_trace_snapshot(struct wt_trace *writer, struct wt_instant at, char **path
 		return wt_fail(-EINVAL, "only a flight recording (--flight) has snapshots");
 	if (!writer->is_paused)
 		seal_all(writer, at);
-	err = wt_trace_status(writer)					  ?:
-		      wt_output_open_beside(&output, writer->output.path) ?:
-		      wt_flight_write(writer, &output)			  ?:
-		      wt_output_close(&output, true);
+	err = wt_trace_status(writer);
+	err = err ?: wt_output_open_beside(&output, writer->output.path);
+	err = err ?: wt_flight_write(writer, &output);
+	err = err ?: wt_output_close(&output, true);
 	if (!err) {
 		*path = output.path;
 		output.path = NULL;

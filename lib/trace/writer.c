@@ -67,12 +67,13 @@ static int add_clock_pair(struct wt_trace *writer)
 /* A pair from after a chunk's records precedes it, so that a cut never changes their times. */
 static int cover_with_clocks(struct wt_trace *writer, const struct wt_out_stream *stream)
 {
+	int err;
+
 	if (stream->channel->clock != WAVETAP_CLOCK_COUNTER ||
 	    stream->header.until < writer->clocks.items[writer->clocks.count - 1].counter)
 		return 0;
-	return add_clock_pair(writer)	   ?:
-		       writer->flight_size ? 0 :
-					     wt_write_clocks(&writer->output.pending, writer);
+	err = add_clock_pair(writer);
+	return err ?: (writer->flight_size ? 0 : wt_write_clocks(&writer->output.pending, writer));
 }
 
 static int write_channel_news(struct wt_out_channel *channel)
@@ -80,12 +81,13 @@ static int write_channel_news(struct wt_out_channel *channel)
 	struct wt_buffer *out = &channel->writer->output.pending;
 	size_t offset = channel->definitions_written;
 	bool needs_header = !channel->is_written || channel->is_stale;
+	int err;
 
 	channel->is_written = true;
 	channel->is_stale = false;
 	channel->definitions_written = channel->definitions.count;
-	return (needs_header ? wt_write_channel(out, channel) : 0) ?:
-		       wt_write_definitions(out, channel, offset);
+	err = needs_header ? wt_write_channel(out, channel) : 0;
+	return err ?: wt_write_definitions(out, channel, offset);
 }
 
 static bool has_news(const struct wt_out_channel *channel)
@@ -119,11 +121,10 @@ static int put_records(struct wt_out_stream *stream, const struct iovec *parts, 
 	bool is_first = !stream->chunk_count++;
 	int err = cover_with_clocks(writer, stream);
 
-	if (!writer->flight_size)
-		err = err					  ?:
-			      write_channel_news(stream->channel) ?:
-			      is_first				  ? wt_write_stream(out, stream) :
-								    0;
+	if (!writer->flight_size) {
+		err = err ?: write_channel_news(stream->channel);
+		err = err ?: (is_first ? wt_write_stream(out, stream) : 0);
+	}
 	err = err ?: wt_chunk_write(out, writer->zstd, stream->header, parts, count);
 	if (writer->flight_size)
 		return err ?: wt_flight_keep(stream, out);
@@ -160,18 +161,24 @@ void wt_trace_sync(struct wt_trace *writer, int64_t age_ns)
 		wt_trace_check(writer, flush(writer));
 }
 
+static char *describe(struct wt_trace *writer, const struct wt_out_channel_desc *desc)
+{
+	struct json_object *object = json_object_new_object();
+	int err = wt_json_add_text(object, "name", desc->name);
+
+	err = err ?: wt_json_add_text(object, "format", desc->format);
+	err = err ?: wt_json_add_text(object, "device", desc->device);
+	err = err ?: wt_json_add_text(object, "process", desc->process);
+	err = err ?: wt_json_add_int(object, "pid", desc->pid);
+	err = err ?: wt_json_add_int(object, "clock", desc->clock);
+	err = err ?: wt_json_add_int(object, "clock_offset", desc->clock_offset);
+	return wt_trace_json(writer, object, err);
+}
+
 struct wt_out_channel *wt_trace_add_channel(struct wt_trace *writer,
 					    const struct wt_out_channel_desc *desc)
 {
-	struct json_object *object = json_object_new_object();
-	int err = wt_json_add_text(object, "name", desc->name)		     ?:
-			  wt_json_add_text(object, "format", desc->format)   ?:
-			  wt_json_add_text(object, "device", desc->device)   ?:
-			  wt_json_add_text(object, "process", desc->process) ?:
-			  wt_json_add_int(object, "pid", desc->pid)	     ?:
-			  wt_json_add_int(object, "clock", desc->clock)	     ?:
-			  wt_json_add_int(object, "clock_offset", desc->clock_offset);
-	char *json = wt_trace_json(writer, object, err);
+	char *json = describe(writer, desc);
 	struct wt_out_channel *channel = json ? malloc(sizeof(*channel)) : NULL;
 
 	if (!channel) {
@@ -220,17 +227,22 @@ void wt_trace_put_channel(struct wt_out_channel *channel)
 	free(channel);
 }
 
+/* Like a stream, a channel is described a second time at its end. */
+static int write_channel_again(struct wt_out_channel *channel)
+{
+	struct wt_buffer *out = &channel->writer->output.pending;
+	int err = write_channel_news(channel);
+
+	err = err ?: wt_write_channel(out, channel);
+	return err ?: wt_write_definitions(out, channel, 0);
+}
+
 void wt_trace_end_channel(struct wt_out_channel *channel)
 {
-	struct wt_buffer *out;
-
 	if (!channel)
 		return;
-	out = &channel->writer->output.pending;
 	if (is_streaming(channel->writer) && (channel->is_written || has_news(channel)))
-		wt_trace_check(channel->writer, write_channel_news(channel)	       ?:
-							wt_write_channel(out, channel) ?:
-							wt_write_definitions(out, channel, 0));
+		wt_trace_check(channel->writer, write_channel_again(channel));
 	wt_trace_put_channel(channel);
 }
 
@@ -275,15 +287,17 @@ struct wt_trace_totals wt_trace_totals(const struct wt_trace *writer)
 
 static int start(struct wt_trace *writer, const struct wt_trace_options *options)
 {
+	int err;
+
 	writer->zstd = wt_chunk_compressor();
 	writer->host = json_object_new_object();
 	writer->notes = json_object_new_array();
 	if (!writer->zstd || !writer->host || !writer->notes)
 		return wt_no_memory();
-	return wt_describe_host(writer, options->command)				?:
-		       add_clock_pair(writer)						?:
-		       wt_output_open(&writer->output, options->path, options->replace) ?:
-		       write_checkpoint(writer);
+	err = wt_describe_host(writer, options->command);
+	err = err ?: add_clock_pair(writer);
+	err = err ?: wt_output_open(&writer->output, options->path, options->replace);
+	return err ?: write_checkpoint(writer);
 }
 
 int wt_trace_open(const struct wt_trace_options *options, struct wt_trace **result)
