@@ -59,15 +59,13 @@ char *wt_field_integer(char *start, const struct wt_spec *spec, uint64_t word)
 	unsigned int unused = 64 - spec->bits;
 	int64_t value = (int64_t)(word << unused) >> unused;
 	uint64_t sign = (uint64_t)(value >> 63);
-	char *at;
+	char *at, *end;
 
 	if (spec->letter != 'd' && spec->letter != 'i')
 		return put_unsigned(start, spec, word << unused >> unused);
 	at = wt_field_sign(start, spec, sign);
-	return finish(start, at,
-		      spec->precision || value ? wt_put_uint(at, ((uint64_t)value ^ sign) - sign) :
-						 at,
-		      spec);
+	end = wt_put_uint(at, ((uint64_t)value ^ sign) - sign);
+	return finish(start, at, spec->precision || value ? end : at, spec);
 }
 
 char *wt_field_pointer(char *start, const struct wt_spec *spec, uint64_t word)

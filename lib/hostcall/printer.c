@@ -213,22 +213,25 @@ struct wt_observer *wt_printer_observe(struct wavetap_printer *printer,
 	return wt_observer_new(&desc);
 }
 
+static int end_json(struct wavetap_printer *printer, const struct wavetap_printf_counts *counts)
+{
+	char end[JSON_ROOM];
+	int size = snprintf(end, sizeof(end),
+			    "\n], \"records\": %" PRIu64 ", \"lost\": %" PRIu64
+			    ", \"messages\": %" PRIu64 ", \"unfinished\": %" PRIu64
+			    ", \"incomplete\": %" PRIu64 ", \"errors\": %" PRIu64 "}\n",
+			    counts->slots, counts->lost, counts->messages, counts->unfinished,
+			    counts->incomplete, counts->errors);
+
+	return wt_buffer_append(&printer->outlets[0].held, end, size);
+}
+
 int wt_printer_end(struct wavetap_printer *printer, const struct wavetap_printf_counts *counts,
 		   int err)
 {
 	const char *cause = strdupa(wavetap_error());
-	char end[JSON_ROOM];
-	int own = 0;
+	int own = printer->options.json ? end_json(printer, counts) : 0;
 
-	if (printer->options.json)
-		own = wt_buffer_append(
-			&printer->outlets[0].held, end,
-			snprintf(end, sizeof(end),
-				 "\n], \"records\": %" PRIu64 ", \"lost\": %" PRIu64
-				 ", \"messages\": %" PRIu64 ", \"unfinished\": %" PRIu64
-				 ", \"incomplete\": %" PRIu64 ", \"errors\": %" PRIu64 "}\n",
-				 counts->slots, counts->lost, counts->messages, counts->unfinished,
-				 counts->incomplete, counts->errors));
 	own = wavetap_printer_flush(printer) ?: own;
 	return err ? wt_fail(err, "%s", cause) : own;
 }

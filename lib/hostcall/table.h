@@ -9,7 +9,7 @@
 
 #define WT_DATA_WORDS (WAVETAP_SLOT_WORDS - 1)
 
-/* An id is a place in the table, below a generation that tells it from earlier ones there. */
+/* An id is a place in the table, below a generation: the number of the first packet. */
 #define WT_PLACE_BITS 20
 #define WT_PLACE_MASK ((UINT32_C(1) << WT_PLACE_BITS) - 1)
 #define WT_NO_ID      UINT64_MAX
@@ -31,7 +31,6 @@ struct wt_partial {
 struct wt_table {
 	WT_ARRAY(struct wt_partial) places;
 	uint32_t first_free, open, hand;
-	uint64_t generation;
 	size_t bytes, kept_max;
 	struct wavetap_reassembler_options limits;
 	/* Hears of a message just before it is closed to make room. The cause is set. */
@@ -69,7 +68,7 @@ static WT_INLINE struct wt_partial *wt_table_open(struct wt_table *table, uint32
 	partial = &table->places.items[place];
 	table->first_free = partial->link;
 	table->open++;
-	partial->id = (++table->generation << WT_PLACE_BITS | place) & WAVETAP_SLOT_ID(UINT64_MAX);
+	partial->id = (packet << WT_PLACE_BITS | place) & WAVETAP_SLOT_ID(UINT64_MAX);
 	partial->packet = packet;
 	partial->count = 0;
 	partial->service = service;
@@ -95,10 +94,17 @@ static WT_INLINE bool wt_partial_has_room(const struct wt_partial *partial)
 /* Takes @count of the WT_DATA_WORDS at @words. Copying them all is faster than choosing. */
 static WT_INLINE void wt_partial_put(struct wt_partial *partial, const void *words, uint32_t count)
 {
-	uint64_t *end = partial->words + partial->count;
+	typedef uint64_t pair __attribute__((vector_size(16), aligned(1), may_alias));
+	/* All loads come first: after a store they may have to wait for its address. */
+	const pair *from = words, first = from[0], second = from[1], third = from[2];
+	uint64_t last = wt_load64(from + 3);
+	pair *to = (pair *)(partial->words + partial->count);
 
 	partial->count += count;
-	memcpy(end, words, WT_DATA_WORDS * sizeof(uint64_t));
+	to[0] = first;
+	to[1] = second;
+	to[2] = third;
+	memcpy(to + 3, &last, sizeof(last));
 }
 
 /* The same, with room made. A failure drops the message. */

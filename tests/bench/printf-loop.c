@@ -49,27 +49,29 @@ static int to_clr(const struct wavetap_slot *slot, uint64_t *words)
 	return !clr_handle(handler, slot->service, words);
 }
 
-/* A packet's slots are all written before any is served, as on a device. */
-static inline __attribute__((always_inline)) int play(int (*serve)(const struct wavetap_slot *,
-								   uint64_t *))
+typedef int server(const struct wavetap_slot *slot, uint64_t *words);
+
+/* As on a device, a packet is written, then served, and then its replies are read. */
+static inline __attribute__((always_inline)) int play(server *serve)
 {
 	static uint64_t payload[WAVETAP_LANES][WAVETAP_SLOT_WORDS], ids[SENDERS_MAX];
+	const struct wavetap_slot *packet = slots, *end = slots + slot_count;
 	int err = 0;
 
-	for (size_t first = 0; first < slot_count; first += WAVETAP_LANES) {
-		const struct wavetap_slot *packet = slots + first;
-		size_t count = slot_count - first < WAVETAP_LANES ? slot_count - first :
-								    WAVETAP_LANES;
+	for (size_t count; packet < end; packet += count) {
+		count = 0;
+		do {
+			const struct wavetap_slot *slot = &packet[count];
 
+			memcpy(payload[count], slot->words, sizeof(slot->words));
+			payload[count][0] = (slot->words[0] & 0xff) |
+					    ids[slot->sender % SENDERS_MAX];
+		} while (++count < WAVETAP_LANES && packet + count < end &&
+			 packet[count].sender > packet[count - 1].sender);
 		for (size_t i = 0; i < count; i++)
-			memcpy(payload[i], packet[i].words, sizeof(payload[i]));
-		for (size_t i = 0; i < count; i++) {
-			uint64_t *id = &ids[packet[i].sender % SENDERS_MAX];
-
-			payload[i][0] = (packet[i].words[0] & 0xff) | *id;
 			err |= serve(&packet[i], payload[i]);
-			*id = payload[i][0] & ~UINT64_C(0xff);
-		}
+		for (size_t i = 0; i < count; i++)
+			ids[packet[i].sender % SENDERS_MAX] = payload[i][0] & ~UINT64_C(0xff);
 	}
 	return err;
 }
