@@ -48,6 +48,12 @@ generate() {
 	echo "$1, $2 threads, $events events"
 }
 
+# warm_up BYTES: a virtual machine pays several times over for page cache that it has not just used.
+warm_up() {
+	dd if=/dev/zero of=output bs=128K count=$(($1 >> 17)) status=none
+	rm output
+}
+
 # The peers get a copy that is sorted already, and the time of that is not counted.
 # dd writes as many zeros as the Paraver files have bytes.
 compare() {
@@ -58,11 +64,13 @@ compare() {
 	bytes=$(du -sb output | cut -f 1)
 	rm -rf output
 	for ((round = 0; round < rounds; round++)); do
+		warm_up "$bytes"
 		measure write dd if=/dev/zero of=output bs=128K count=$((bytes >> 17))
 		measure paraver "$wavetap" export trace -f paraver -o output
 		measure perfetto "$wavetap" export trace -f perfetto -o output
 		measure report "$wavetap" report trace
 		measure dump "$wavetap" dump trace
+		warm_up "$bytes"
 		for peer in ${OVNI:+ovniemu ovnitop ovnidump}; do
 			measure "$peer" "$OVNI/bin/$peer" sorted
 			rm -f sorted/*.prv
