@@ -9,6 +9,7 @@
 	X(mpi) \
 	X(ovni) \
 	X(ascend) \
+	X(amdgpu) \
 	X(hostcall) /* the last: its files have no magic number */ \
 	/* end */
 /* clang-format on */

@@ -19,6 +19,7 @@
 	X(report) \
 	X(dump) \
 	X(export) \
+	X(waves) \
 	X(printf) \
 	X(top) \
 	X(list) \

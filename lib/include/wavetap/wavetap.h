@@ -17,5 +17,6 @@
 #include <wavetap/monitor.h>
 #include <wavetap/provider.h>
 #include <wavetap/recorder.h>
+#include <wavetap/waves.h>
 
 #endif
