@@ -10,6 +10,7 @@
 	X(ovni) \
 	X(ascend) \
 	X(amdgpu) \
+	X(hang) \
 	X(hostcall) /* the last: its files have no magic number */ \
 	/* end */
 /* clang-format on */

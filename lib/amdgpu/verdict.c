@@ -365,19 +365,23 @@ static void summarise_groups(const struct wt_survey *survey, const struct wt_jud
 {
 	const struct wt_wave_group *worst = judgement->groups.items;
 	uint32_t counts[WT_TORN + 1] = { 0 };
-	const char *separator = ": ";
+	const char *separator = " (";
 
 	wt_array_for_each(group, &judgement->groups)
-		counts[group->verdict] += group->count;
+		counts[group->verdict]++;
 	add(text, "%zu wave%s", survey->waves.count, survey->waves.count == 1 ? "" : "s");
-	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
-		if (counts[i]) {
-			add(text, "%s%u %s", separator, counts[i], wt_verdict_names[i]);
-			separator = ", ";
+	if (judgement->groups.count > 1) {
+		add(text, " in %zu groups", judgement->groups.count);
+		for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
+			if (counts[i]) {
+				add(text, "%s%u %s", separator, counts[i], wt_verdict_names[i]);
+				separator = ", ";
+			}
 		}
+		add(text, "), led by %u", worst->count);
 	}
-	add(text, "; first, %u at PC 0x%" PRIx64 " in VMID %u (%s)", worst->count, worst->first->pc,
-	    worst->first->vmid, worst->evidence);
+	add(text, " at PC 0x%" PRIx64 " in VMID %u: %s (%s)", worst->first->pc, worst->first->vmid,
+	    wt_verdict_names[worst->verdict], worst->evidence);
 	if (survey->shown_number < survey->samples)
 		add(text, "; that was sample %u of %u, and the later ones have no waves",
 		    survey->shown_number, survey->samples);

@@ -128,6 +128,8 @@ static int consume(const struct wavetap_batch *batch, void *context)
 		*stream = *stream ?: wt_trace_add_stream(channel->out, 0, batch->cpu, NULL);
 		err = wt_trace_append(*stream, batch->lost, batch->begin, batch->end);
 	}
+	if (!err && devices->watcher.see)
+		err = devices->watcher.see(batch, devices->watcher.context);
 	if (batch->error)
 		wt_trace_note(devices->writer, "channel %s/%s ended early: %s",
 			      subscription->channel.device, subscription->channel.desc.name,
@@ -181,7 +183,7 @@ int wt_devices_open(struct wt_devices *devices, const struct wavetap_recorder_op
 		.size = sizeof(reading),
 		.ring_size = options->ring_size,
 		.rate_hz = options->rate_hz,
-		.monotonic = options->monotonic,
+		.monotonic = options->monotonic || devices->watcher.see,
 	};
 	int err;
 

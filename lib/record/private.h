@@ -55,8 +55,15 @@ struct wt_followed_device {
 	bool has_given;
 };
 
+/* Sees each batch as it is recorded, with times in CLOCK_MONOTONIC. All zeros is none. */
+struct wt_watcher {
+	wavetap_consumer *see;
+	void *context;
+};
+
 struct wt_devices {
 	struct wt_trace *writer;
+	struct wt_watcher watcher;
 	struct wavetap_reader *reader;
 	char *device;
 	WT_ARRAY(char *) kinds; /* those that have channels; NULL is the default set */
@@ -90,5 +97,14 @@ bool wt_is_program_kind(const char *kind);
 int wt_environment_make(struct wt_environment *environment, const struct wt_session *session,
 			const char *kinds);
 void wt_environment_free(struct wt_environment *environment);
+
+/* recorder.c: for a trigger, which watches the devices and adds channels of its own */
+
+int wt_recorder_open(const struct wavetap_recorder_options *options, struct wt_watcher watcher,
+		     struct wavetap_recorder **result);
+void wt_recorder_stop_watching(struct wavetap_recorder *recorder);
+struct wt_trace *wt_recorder_writer(const struct wavetap_recorder *recorder);
+/* Hands the writer all that has been produced so far. */
+void wt_recorder_flush(struct wavetap_recorder *recorder);
 
 #endif

@@ -82,14 +82,19 @@ static int resume_recording(struct wavetap_recorder *recorder)
 	return wt_devices_start(&recorder->devices);
 }
 
+void wt_recorder_flush(struct wavetap_recorder *recorder)
+{
+	wt_devices_flush(&recorder->devices);
+	wt_programs_drain(&recorder->programs);
+}
+
 static int take_snapshot(struct wavetap_recorder *recorder, char *answer, size_t size)
 {
 	struct wt_instant now = wt_trace_now(recorder->writer);
 	char *path;
 	int err;
 
-	wt_devices_flush(&recorder->devices);
-	wt_programs_drain(&recorder->programs);
+	wt_recorder_flush(recorder);
 	err = wt_trace_snapshot(recorder->writer, now, &path);
 	if (err)
 		return err;
@@ -298,7 +303,7 @@ static int open_devices(struct wavetap_recorder *recorder,
 	err = err ?: wt_devices_open(devices, options);
 	if (err)
 		return err;
-	if (!recorder->has_program && !devices->channels_seen)
+	if (!recorder->has_program && !devices->channels_seen && !devices->watcher.see)
 		return wt_fail(-ENOENT,
 			       "there is nothing to record: no -- COMMAND was given, and no "
 			       "device channel is within reach; `wavetap setup` loads the modules");
@@ -330,8 +335,8 @@ static int start(struct wavetap_recorder *recorder, const struct wavetap_recorde
 	return err ?: set_timer(recorder);
 }
 
-int wavetap_recorder_open(const struct wavetap_recorder_options *options,
-			  struct wavetap_recorder **result)
+int wt_recorder_open(const struct wavetap_recorder_options *options, struct wt_watcher watcher,
+		     struct wavetap_recorder **result)
 {
 	struct wavetap_recorder_options ours;
 	struct wavetap_recorder *recorder;
@@ -345,12 +350,29 @@ int wavetap_recorder_open(const struct wavetap_recorder_options *options,
 	if (!recorder)
 		return wt_no_memory();
 	recorder->listener.fd = -1;
+	recorder->devices.watcher = watcher;
 	err = start(recorder, &ours);
 	if (err)
 		wavetap_recorder_close(recorder);
 	else
 		*result = recorder;
 	return err;
+}
+
+int wavetap_recorder_open(const struct wavetap_recorder_options *options,
+			  struct wavetap_recorder **result)
+{
+	return wt_recorder_open(options, (struct wt_watcher){ 0 }, result);
+}
+
+void wt_recorder_stop_watching(struct wavetap_recorder *recorder)
+{
+	recorder->devices.watcher.see = NULL;
+}
+
+struct wt_trace *wt_recorder_writer(const struct wavetap_recorder *recorder)
+{
+	return recorder->writer;
 }
 
 void wavetap_recorder_close(struct wavetap_recorder *recorder)

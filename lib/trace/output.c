@@ -113,6 +113,7 @@ void wt_output_discard(struct wt_output *output)
 {
 	if (output->is_new && output->path)
 		unlink(output->path);
+	output->is_new = false;
 }
 
 void wt_output_release(struct wt_output *output)

@@ -85,6 +85,8 @@ void wt_trace_end_stream(struct wt_out_stream *stream, struct wt_instant at);
 void wt_trace_set_paused(struct wt_trace *writer, bool paused, struct wt_instant at);
 /* In flight mode: writes what is kept to a new file beside the trace. The caller frees @path. */
 int wt_trace_snapshot(struct wt_trace *writer, struct wt_instant at, char **path);
+/* The same to a new file at @path. */
+int wt_trace_save(struct wt_trace *writer, struct wt_instant at, const char *path);
 
 /* After its streams. */
 void wt_trace_end_channel(struct wt_out_channel *channel);

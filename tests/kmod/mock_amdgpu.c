@@ -13,6 +13,7 @@
 #include <linux/debugfs.h>
 #include <linux/module.h>
 #include <linux/pci.h>
+#include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 
 #include "mock_amdgpu_chip.h"

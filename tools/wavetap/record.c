@@ -42,9 +42,18 @@ static const char help[] =
 	"      --monotonic         use CLOCK_MONOTONIC instead of the CPU's counter\n"
 	"      --json              at the end, print the path and the totals\n"
 	"\n"
+	"The hang catcher is a flight recording that writes a file only when a GPU job stalls, or\n"
+	"on SIGUSR1. Each has the history, the job, its process, the waves and the kernel log.\n"
+	"      --on-hang           arm it; -d and --rate are then those of the waves\n"
+	"      --hang-after TIME   without progress (default: a quarter of the driver's timeout)\n"
+	"      --poll-waves        also fire when waves stop moving, for ROCm, which has no fences\n"
+	"      --no-waves          never read the waves\n"
+	"      --keep COUNT        of files; then an earlier one gives way (default: 10)\n"
+	"\n"
 	"Examples:\n"
 	"  wavetap record -- mpirun -n 2 ./solver\n"
 	"  wavetap record -k fence,sched --duration 10s -o frames.wavetap\n"
+	"  sudo wavetap record --flight --on-hang -o /var/log/wavetap/ &\n"
 	"  wavetap record --paused --duration 30s -- ./server    # later: wavetap resume\n";
 
 enum {
@@ -58,6 +67,11 @@ enum {
 	RATE,
 	MONOTONIC,
 	JSON,
+	ON_HANG,
+	HANG_AFTER,
+	POLL_WAVES,
+	NO_WAVES,
+	KEEP,
 };
 
 static const struct option options[] = {
@@ -74,14 +88,21 @@ static const struct option options[] = {
 	{ "rate", required_argument, NULL, RATE },
 	{ "monotonic", no_argument, NULL, MONOTONIC },
 	{ "json", no_argument, NULL, JSON },
+	{ "on-hang", no_argument, NULL, ON_HANG },
+	{ "hang-after", required_argument, NULL, HANG_AFTER },
+	{ "poll-waves", no_argument, NULL, POLL_WAVES },
+	{ "no-waves", no_argument, NULL, NO_WAVES },
+	{ "keep", required_argument, NULL, KEEP },
 	{ NULL, 0, NULL, 0 },
 };
 
 struct recording {
 	struct wavetap_recorder_options options;
 	char kinds[1024];
-	bool as_json;
+	bool as_json, on_hang;
+	struct wavetap_catcher_options catching;
 
+	struct wavetap_catcher *catcher;
 	struct wavetap_recorder *recorder; /* NULL once the trace is finished */
 	bool has_failed;
 	int signals;
@@ -115,6 +136,36 @@ static uint32_t parse_milliseconds(const char *option, const char *text)
 	int64_t ms = (parse_positive_duration(option, text) + 999999) / 1000000;
 
 	return ms < UINT32_MAX ? (uint32_t)ms : UINT32_MAX;
+}
+
+static void tell(const char *news, void *context)
+{
+	say("%s", news);
+}
+
+static void parse_catcher_option(struct recording *recording, int option)
+{
+	struct wavetap_catcher_options *catching = &recording->catching;
+
+	catching->size = sizeof(*catching);
+	catching->tell = tell;
+	recording->on_hang |= option == ON_HANG;
+	catching->poll_waves |= option == POLL_WAVES;
+	catching->no_waves |= option == NO_WAVES;
+	if (option == HANG_AFTER)
+		catching->threshold_ns = parse_positive_duration("--hang-after", optarg);
+	if (option == KEEP)
+		catching->keep = (uint32_t)parse_count("--keep", optarg, 1, 1000000);
+}
+
+static void check_catcher_options(const struct recording *recording)
+{
+	if (recording->catching.size && !recording->on_hang)
+		usage_error("--hang-after, --poll-waves, --no-waves and --keep go with --on-hang");
+	if (recording->catching.poll_waves && recording->catching.no_waves)
+		usage_error("--poll-waves and --no-waves exclude each other");
+	if (recording->on_hang && (recording->options.paused || recording->as_json))
+		usage_error("--on-hang goes with neither --paused nor --json");
 }
 
 static void parse(struct recording *recording, int argc, char **argv)
@@ -164,8 +215,11 @@ static void parse(struct recording *recording, int argc, char **argv)
 		case JSON:
 			recording->as_json = true;
 			break;
+		default:
+			parse_catcher_option(recording, option);
 		}
 	}
+	check_catcher_options(recording);
 	if (optind < argc)
 		wanted->command = (const char *const *)argv + optind;
 }
@@ -255,10 +309,13 @@ static void finish(struct recording *recording, int err)
 		return;
 	if (err < 0)
 		library_failure();
+	wavetap_catcher_close(recording->catcher);
+	recording->catcher = NULL;
 	if (wavetap_recorder_finish(recording->recorder) && err >= 0)
 		err = -library_failure();
 	recording->has_failed = err < 0;
-	summarise(recording);
+	if (!recording->on_hang)
+		summarise(recording);
 	wavetap_recorder_close(recording->recorder);
 	recording->recorder = NULL;
 }
@@ -285,7 +342,10 @@ static void handle_signal(struct recording *recording, const struct signalfd_sig
 {
 	int number = (int)info->ssi_signo, status;
 
-	if (number == SIGUSR1 && recording->options.flight_size && recording->recorder) {
+	if (number == SIGUSR1 && recording->catcher) {
+		if (wavetap_catcher_fire(recording->catcher))
+			library_failure();
+	} else if (number == SIGUSR1 && recording->options.flight_size && recording->recorder) {
 		take_snapshot(recording->recorder);
 	} else if (!recording->child) {
 		if (number != SIGCHLD && number != SIGUSR1 && number != SIGUSR2)
@@ -313,6 +373,8 @@ static void wait_and_work(struct recording *recording)
 	if (fds[1].revents) {
 		int result = wavetap_recorder_work(recording->recorder);
 
+		if (!result && recording->catcher)
+			result = wavetap_catcher_work(recording->catcher);
 		if (result)
 			finish(recording, result);
 		if (result && recording->child)
@@ -326,8 +388,16 @@ static void announce(const struct recording *recording)
 {
 	if (recording->options.paused)
 		say("paused; `wavetap resume %d` starts the recording", getpid());
-	else if (!recording->options.command)
+	else if (!recording->options.command && !recording->on_hang)
 		say("recording to %s; Ctrl-C ends it", wavetap_recorder_path(recording->recorder));
+}
+
+static int open_recorder(struct recording *recording)
+{
+	if (!recording->on_hang)
+		return wavetap_recorder_open(&recording->options, &recording->recorder);
+	return wavetap_catcher_open(&recording->catching, &recording->options, &recording->catcher,
+				    &recording->recorder);
 }
 
 static int run(int argc, char **argv)
@@ -340,12 +410,13 @@ static int run(int argc, char **argv)
 		say("cannot catch signals: %m");
 		return STATUS_FAILED;
 	}
-	if (wavetap_recorder_open(&recording.options, &recording.recorder))
+	if (open_recorder(&recording))
 		return library_failure();
 	announce(&recording);
 	if (recording.options.command)
 		status = start_command(&recording);
 	if (status) {
+		wavetap_catcher_close(recording.catcher);
 		wavetap_recorder_close(recording.recorder);
 		return status;
 	}

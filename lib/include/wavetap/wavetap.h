@@ -12,6 +12,7 @@
 #include <wavetap/ascend.h>
 #include <wavetap/base.h>
 #include <wavetap/channel.h>
+#include <wavetap/hang.h>
 #include <wavetap/hostcall.h>
 #include <wavetap/input.h>
 #include <wavetap/monitor.h>
