@@ -71,11 +71,11 @@ int wt_show_summary(struct wt_writer *out, const struct wt_survey *survey,
 
 static char *put_padded(char *at, const char *text, size_t width)
 {
-	size_t size = strlen(text);
+	char *end = stpcpy(at, text);
 
-	memset(at, ' ', width);
-	memcpy(at, text, size);
-	return at + MAX(size, width);
+	while (end < at + width)
+		*end++ = ' ';
+	return end;
 }
 
 /* Writes the register of *@field with all its fields, and moves on to the next one's. */

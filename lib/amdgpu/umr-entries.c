@@ -116,7 +116,8 @@ void wt_umr_read_discovery(struct parser *parser)
 	struct wt_umr_block block;
 
 	while (read_bytes(parser, &block, sizeof(block)) == sizeof(block)) {
-		if (strncmp(block.name, "gc", 3) != 0 && strncmp(block.name, "gfx", 4) != 0)
+		block.name[sizeof(block.name) - 1] = '\0';
+		if (strcmp(block.name, "gc") != 0 && strcmp(block.name, "gfx") != 0)
 			continue;
 		chip->major = (uint8_t)be16toh(block.major);
 		chip->minor = (uint8_t)be16toh(block.minor);

@@ -5,8 +5,9 @@
  * Words written to mock_sched in debugfs act for the writing process:
  *
  *   quick    submit a job that ends as soon as it is first on the ring
- *   stuck    submit one that ends only with "finish", or with the reset at the timeout
+ *   stuck    submit one that ends only with one of the next two
  *   finish   end the first job on the ring
+ *   timeout  let the scheduler's timeout strike now, which resets the ring
  *   evict    make an eviction fence, which stays unsignalled
  *   blocked  submit a job that waits for that fence, and so never reaches the ring
  */
@@ -22,8 +23,8 @@
 #define RING	  "gfx_0.0.0"
 #define CORE_DUMP "**** AMDGPU Device Coredump ****\nRing timed out details\n"
 
-static uint timeout_ms = 10000;
-module_param(timeout_ms, uint, 0444);
+/* Tests say when it strikes, as they may run at any speed. */
+#define TIMEOUT (600 * HZ)
 
 struct job {
 	struct drm_sched_job base;
@@ -176,9 +177,12 @@ static int obey(const char *word)
 		return submit(&blocked_entity, false, eviction);
 	if (sysfs_streq(word, "evict"))
 		return evict();
-	if (!sysfs_streq(word, "finish"))
+	if (sysfs_streq(word, "timeout"))
+		drm_sched_fault(&scheduler);
+	else if (sysfs_streq(word, "finish"))
+		retire(1, true);
+	else
 		return -EINVAL;
-	retire(1, true);
 	return 0;
 }
 
@@ -210,7 +214,7 @@ static int __init mock_init(void)
 		.num_rqs = DRM_SCHED_PRIORITY_COUNT,
 #endif
 		.credit_limit = 2,
-		.timeout = msecs_to_jiffies(timeout_ms),
+		.timeout = TIMEOUT,
 		.name = RING,
 	};
 	struct drm_gpu_scheduler *list = &scheduler;

@@ -31,7 +31,7 @@ struct wavetap_catcher;
  */
 int wavetap_catcher_open(const struct wavetap_catcher_options *options,
 			 const struct wavetap_recorder_options *recording,
-			 struct wavetap_catcher **catcher, struct wavetap_recorder **recorder);
+			 struct wavetap_catcher **result, struct wavetap_recorder **recorder);
 
 /* Call it after each wavetap_recorder_work(). A file that cannot be saved is no failure. */
 int wavetap_catcher_work(struct wavetap_catcher *catcher);
