@@ -276,17 +276,16 @@ static int add_ratio(struct json_object *row, const char *key, double part, doub
 
 static int report_occupancy(const struct device *device, struct json_object *row)
 {
+	double mean = (double)device->waves / device->samples;
 	int err = wt_json_add_text(row, "device", device->name);
 
 	err = err ?: wt_json_add_int(row, "samples", (int64_t)device->samples);
-	err = err ?: add_ratio(row, "mean_waves", device->waves, device->samples);
+	err = err ?: wt_json_add(row, "mean_waves", json_object_new_double(mean));
 	err = err ?: wt_json_add_int(row, "peak_waves", device->peak);
 	if (err || !device->capacity)
 		return err;
 	err = wt_json_add_int(row, "slots", device->capacity);
-	return err   ?:
-		       add_ratio(row, "occupancy_percent", 100.0 * device->waves,
-				 (double)device->samples * device->capacity);
+	return err ?: add_ratio(row, "occupancy_percent", 100 * mean, device->capacity);
 }
 
 static int compare_hot_pcs(const void *left, const void *right)
@@ -330,8 +329,8 @@ static int report_histogram(const struct decoder *decoder, struct json_object *l
 	return err;
 }
 
-static int report_verdict(const struct wt_survey *survey, bool is_one_of_many,
-			  struct json_object *object, struct json_object *groups)
+static int report_verdict(const struct wt_survey *survey, struct json_object *object,
+			  struct json_object *groups)
 {
 	struct wt_judgement judgement;
 	int err;
@@ -340,9 +339,9 @@ static int report_verdict(const struct wt_survey *survey, bool is_one_of_many,
 		return wt_add_verdict(survey,
 				      "waves of a generation that the input does not tell; "
 				      "`wavetap waves --gfx N` gives their verdict",
-				      is_one_of_many, object);
+				      true, object);
 	err = wt_judge(survey, &judgement);
-	err = err ?: wt_add_verdict(survey, judgement.summary, is_one_of_many, object);
+	err = err ?: wt_add_verdict(survey, judgement.summary, true, object);
 	err = err ?: wt_groups_to_json(survey, &judgement, groups);
 	wt_judgement_free(&judgement);
 	return err;
@@ -360,7 +359,7 @@ static int report(void *context, struct json_object *object)
 			err = report_occupancy(*device, wt_json_add_object(occupancy, NULL));
 	wt_surveys_keep_latest(&decoder->surveys);
 	wt_array_for_each(survey, &decoder->surveys)
-		err = err ?: report_verdict(*survey, decoder->surveys.count > 1, object, groups);
+		err = err ?: report_verdict(*survey, object, groups);
 	return err ?: report_histogram(decoder, wt_json_add_list(object, "pc_histogram"));
 }
 

@@ -5,7 +5,7 @@
  *
  * The driver ties neither to a file, so a scanner that did them itself and was
  * killed would leave the display frozen. The keeper is a copy of a process that
- * has threads: it makes system calls and nothing else.
+ * has threads: it takes no lock and allocates nothing.
  */
 #include <fcntl.h>
 #include <poll.h>
@@ -19,6 +19,8 @@
 
 #include "amdgpu/gpu.h"
 #include "util/error.h"
+
+#define NAME "amdgpu-keeper"
 
 /* A scanner that has been stopped, as by Ctrl-Z, keeps the waves halted no longer than this. */
 #define HALT_LEASE_MS 5000
@@ -94,6 +96,26 @@ static void close_all_but(const int *fds, size_t count)
 	}
 }
 
+/* Tools pick processes by their command line too, which the kernel reads from this memory. */
+static void take_own_name(void)
+{
+	enum { ARG_START = 48 }; /* the field of proc(5); arg_end is the next */
+	char stat[1024] = "", *at, *start, *end;
+	int fd = open("/proc/self/stat", O_RDONLY);
+
+	prctl(PR_SET_NAME, NAME);
+	at = read(fd, stat, sizeof(stat) - 1) > 0 ? strrchr(stat, ')') : NULL;
+	close(fd);
+	for (int field = 2; at && field < ARG_START; field++)
+		at = strchr(at + 1, ' ');
+	if (!at)
+		return;
+	start = (char *)strtoul(at, &at, 10);
+	end = (char *)strtoul(at, NULL, 10);
+	if (start && end > start)
+		strncpy(memset(start, 0, (size_t)(end - start)), NAME, (size_t)(end - start) - 1);
+}
+
 /* What is aimed at wavetap, its process group or its memory use must miss the keeper. */
 static void step_aside(const struct wt_gpu *gpu, int socket)
 {
@@ -102,7 +124,7 @@ static void step_aside(const struct wt_gpu *gpu, int socket)
 	int fd;
 
 	setsid();
-	prctl(PR_SET_NAME, "amdgpu-keeper");
+	take_own_name();
 	close_all_but(own, ARRAY_SIZE(own));
 	fd = open("/proc/self/oom_score_adj", O_WRONLY);
 	if (fd >= 0 && write(fd, never, strlen(never)) >= 0)

@@ -126,9 +126,9 @@ void wt_mmio_deselect(struct wt_mmio *mmio)
 int wt_mmio_wave_level(struct wt_mmio *mmio)
 {
 	uint32_t value = 0;
-	int err = put(mmio, SQ_IND_INDEX, INDEX_DEBUG_STS_LOCAL << 16) ?:
-			  get(mmio, SQ_IND_DATA, &value);
+	int err = put(mmio, SQ_IND_INDEX, INDEX_DEBUG_STS_LOCAL << 16);
 
+	err = err ?: get(mmio, SQ_IND_DATA, &value);
 	if (err || value == WT_NO_POWER)
 		return err ?: -ENOLINK;
 	return value == WT_NO_WAVE || !(value & 1) ? 0 : (int)MAX(value >> 4 & 0x3f, 1);
@@ -150,9 +150,9 @@ int wt_mmio_read_record(struct wt_mmio *mmio, struct wavetap_wave_slot slot, uin
 
 	words[0] = gfx->is->type;
 	wt_for_each_bit(reg, gfx->registers) {
-		int err = point_at(mmio, slot, wt_registers[reg].index[column], 0) ?:
-				  get(mmio, SQ_IND_DATA, &words[count++]);
+		int err = point_at(mmio, slot, wt_registers[reg].index[column], 0);
 
+		err = err ?: get(mmio, SQ_IND_DATA, &words[count++]);
 		if (err)
 			return err;
 		if (wt_status_is_empty(words[1]))
@@ -175,13 +175,12 @@ int wt_mmio_read_gprs(struct wt_mmio *mmio, const struct wavetap_wave_entry *gpr
 
 int wt_mmio_set_halt(struct wt_mmio *mmio, bool halt)
 {
-	const struct layout *layout = layout_of(mmio);
+	uint32_t command = halt ? layout_of(mmio)->halt : layout_of(mmio)->resume;
 	int first_error = 0;
 
 	/* One XCC that fails must not leave the others halted. */
 	for (uint8_t xcc = 0; xcc < mmio->gpu->chip.xccs; xcc++) {
-		int err = select_all(mmio, xcc) ?:
-				  put(mmio, SQ_CMD, halt ? layout->halt : layout->resume);
+		int err = select_all(mmio, xcc) ?: put(mmio, SQ_CMD, command);
 
 		first_error = first_error ?: err;
 	}

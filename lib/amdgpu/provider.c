@@ -59,8 +59,8 @@ static void *take_samples(void *context)
 	do {
 		began = wt_monotonic_ns();
 		err = wt_gpu_scan(&device->gpu, &sample);
-		err = err   ?:
-			      wavetap_feed_add(device->feed, (uint64_t)began, WAVETAP_WAVES_SAMPLE,
+		if (!err)
+			err = wavetap_feed_add(device->feed, (uint64_t)began, WAVETAP_WAVES_SAMPLE,
 					       sample.items, sample.count);
 		err = err ?: wavetap_feed_publish(device->feed);
 	} while (!err && wait_for_turn(device, began));

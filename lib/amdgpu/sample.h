@@ -55,8 +55,9 @@ static inline bool wt_next_entry(struct wt_entries *entries, struct wt_entry *en
 static inline int wt_add_entry(struct wt_buffer *sample, const struct wavetap_wave_entry *head,
 			       const uint32_t *words)
 {
-	return wt_buffer_append(sample, head, sizeof(*head)) ?:
-		       wt_buffer_append(sample, words, 4ul * head->count);
+	int err = wt_buffer_append(sample, head, sizeof(*head));
+
+	return err ?: wt_buffer_append(sample, words, 4ul * head->count);
 }
 
 /* Grows in the order of a scan. */

@@ -161,9 +161,9 @@ static int scan_units(struct scan *scan)
 /* Without the driver, only the registers themselves can say. */
 static int test_power(struct wt_gpu *gpu)
 {
-	int level = wt_mmio_select(&gpu->mmio, (struct wavetap_wave_slot){ 0 }) ?:
-			    wt_mmio_wave_level(&gpu->mmio);
+	int level = wt_mmio_select(&gpu->mmio, (struct wavetap_wave_slot){ 0 });
 
+	level = level ?: wt_mmio_wave_level(&gpu->mmio);
 	wt_mmio_deselect(&gpu->mmio);
 	return MIN(level, 0);
 }
@@ -197,6 +197,9 @@ static int scan_held(struct scan *scan)
 		err = 0;
 	}
 	released = gpu->keeper.pid ? wt_keeper_ask(gpu, WT_KEEPER_RELEASE) : 0;
+	/* A keeper that was killed has resumed nothing, and resuming twice does no harm. */
+	if (released == -ECHILD && gpu->settings.halt)
+		wt_mmio_set_halt(&gpu->halter, false);
 	return err ?: released;
 }
 

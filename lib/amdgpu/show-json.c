@@ -117,6 +117,11 @@ static int show_waves(struct wt_writer *out, const struct wt_survey *survey,
 	return name ? 0 : wt_no_memory();
 }
 
+static int add_boolean(struct json_object *row, const char *key, bool value)
+{
+	return wt_json_add(row, key, json_object_new_boolean(value));
+}
+
 static int describe_device(const struct wt_survey *survey, const char *summary,
 			   struct json_object *row)
 {
@@ -140,12 +145,8 @@ static int describe_device(const struct wt_survey *survey, const char *summary,
 		err = wt_json_add_int(row, numbers[i].key, numbers[i].value);
 	if (!err && flags & WAVETAP_WAVES_HAS_LEVEL)
 		err = wt_json_add_int(row, "wave_level", survey->shown.level);
-	err = err   ?:
-		      wt_json_add(row, "gprs_cut",
-				  json_object_new_boolean(!!(flags & WAVETAP_WAVES_GPRS_CUT)));
-	return err   ?:
-		       wt_json_add(row, "halted_for_scan",
-				   json_object_new_boolean(!!(flags & WAVETAP_WAVES_HALTED)));
+	err = err ?: add_boolean(row, "gprs_cut", flags & WAVETAP_WAVES_GPRS_CUT);
+	return err ?: add_boolean(row, "halted_for_scan", flags & WAVETAP_WAVES_HALTED);
 }
 
 static int describe(const struct wt_surveys *surveys, struct json_object *object)
@@ -156,13 +157,12 @@ static int describe(const struct wt_surveys *surveys, struct json_object *object
 
 	for (size_t i = 0; !err && i < surveys->count; i++) {
 		const struct wt_survey *survey = surveys->items[i];
+		struct json_object *row = wt_json_add_object(devices, NULL);
 		struct wt_judgement judgement;
 
 		err = wt_judge(survey, &judgement);
 		err = err ?: wt_add_verdict(survey, judgement.summary, surveys->count > 1, object);
-		err = err   ?:
-			      describe_device(survey, judgement.summary,
-					      wt_json_add_object(devices, NULL));
+		err = err ?: describe_device(survey, judgement.summary, row);
 		err = err ?: wt_groups_to_json(survey, &judgement, groups);
 		wt_judgement_free(&judgement);
 	}

@@ -158,8 +158,7 @@ int wt_umr_read_comment(struct parser *parser)
 		parser->xcc = xcc;
 		parser->log->chip.xccs = MAX(parser->log->chip.xccs, xcc + 1);
 	} else if (is(word, WT_UMR_SAMPLE) && isdigit((unsigned char)*number.text)) {
-		err = wt_umr_finish_printed(parser) ?:
-			      wt_umr_begin_sample(parser, parser->log->entries.count);
+		err = wt_umr_begin_sample(parser);
 		parser->xcc = 0;
 	}
 	skip_line(parser);

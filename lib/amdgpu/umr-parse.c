@@ -17,7 +17,8 @@ void wt_umr_damage(struct parser *parser, const char *at, const char *what)
 	wt_input_damage(parser->input, "%s, line %zu: %s", parser->path, parser->line + 1, what);
 }
 
-int wt_umr_begin_sample(struct parser *parser, size_t at)
+/* @at is an offset in the log's entries. */
+static int split(struct parser *parser, size_t at)
 {
 	bool is_first = !parser->log->has_scan;
 
@@ -26,25 +27,29 @@ int wt_umr_begin_sample(struct parser *parser, size_t at)
 	return is_first ? 0 : wt_array_add(&parser->log->starts, at);
 }
 
+int wt_umr_begin_sample(struct parser *parser)
+{
+	return wt_umr_finish_printed(parser) ?: split(parser, parser->log->entries.count);
+}
+
 /* A slot that comes again belongs to another run, which began where the order last went back. */
 int wt_umr_add_slot(struct parser *parser, const struct wavetap_wave_entry *head,
 		    const uint32_t *words)
 {
 	struct wt_buffer *entries = &parser->log->entries;
-	size_t place = (uintptr_t)wt_map_get(&parser->places, &head->slot, sizeof(head->slot));
+	uintptr_t place = (uintptr_t)wt_map_get(&parser->places, &head->slot, sizeof(head->slot));
 	int err = 0;
 
 	if (wt_slot_key(head->slot) < wt_slot_key(parser->last_slot))
 		parser->step_back = entries->count;
 	if (place > parser->sample_start && head->slot.se != WT_SLOT_UNKNOWN)
-		err = wt_umr_begin_sample(parser, parser->step_back >= place ? parser->step_back :
-									       entries->count);
+		err = split(parser,
+			    parser->step_back >= place ? parser->step_back : entries->count);
 	parser->log->has_scan = true;
 	parser->last_slot = head->slot;
 	err = err ?: wt_add_entry(entries, head, words);
-	return err   ?:
-		       wt_map_put(&parser->places, &head->slot, sizeof(head->slot),
-				  (void *)(uintptr_t)entries->count);
+	place = entries->count;
+	return err ?: wt_map_put(&parser->places, &head->slot, sizeof(head->slot), (void *)place);
 }
 
 static bool is_followed_by(const struct parser *parser, const char *text)
@@ -67,8 +72,7 @@ static int read_word(struct parser *parser, struct word word)
 	if (is(word, "Main") && is_followed_by(parser, "Registers") && parser->printed.start)
 		return wt_umr_finish_printed(parser);
 	if (is(word, "No") && is_followed_by(parser, "active waves!"))
-		return wt_umr_finish_printed(parser) ?:
-			       wt_umr_begin_sample(parser, parser->log->entries.count);
+		return wt_umr_begin_sample(parser);
 	if (is(word, "WAVE") && *parser->at == '#')
 		wt_umr_read_header(parser);
 	else if (is(word, "GCACONFIG") && is_followed_by(parser, "="))

@@ -107,8 +107,7 @@ static inline bool has_prefix(struct word word, const char *prefix)
 /* umr-parse.c */
 
 void wt_umr_damage(struct parser *parser, const char *at, const char *what);
-/* @at is an offset in the log's entries. */
-int wt_umr_begin_sample(struct parser *parser, size_t at);
+int wt_umr_begin_sample(struct parser *parser);
 int wt_umr_add_slot(struct parser *parser, const struct wavetap_wave_entry *head,
 		    const uint32_t *words);
 

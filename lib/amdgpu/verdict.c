@@ -299,9 +299,9 @@ static int compare_groups(const void *left, const void *right)
 {
 	const struct wt_wave_group *a = left, *b = right;
 
-	return COMPARE(a->verdict, b->verdict)	   ?:
-		       COMPARE(b->count, a->count) ?:
-						     compare_waves(&a->first, &b->first);
+	if (a->verdict != b->verdict)
+		return COMPARE(a->verdict, b->verdict);
+	return COMPARE(b->count, a->count) ?: compare_waves(&a->first, &b->first);
 }
 
 static int add_group(const struct judge *judge, const struct wt_wave *const *waves, size_t count,
@@ -413,11 +413,10 @@ void wt_judgement_free(struct wt_judgement *judgement)
 	free(judgement->summary);
 }
 
-int wt_add_verdict(const struct wt_survey *survey, const char *summary, bool is_one_of_many,
+int wt_add_verdict(const struct wt_survey *survey, const char *summary, bool names_device,
 		   struct json_object *object)
 {
 	const char *before = wt_json_text(object, "verdict");
-	bool names_device = before || is_one_of_many;
 	char *text;
 	int err;
 

@@ -37,8 +37,8 @@ struct wt_judgement {
 int wt_judge(const struct wt_survey *survey, struct wt_judgement *judgement);
 void wt_judgement_free(struct wt_judgement *judgement);
 
-/* Appends the summary to the member "verdict" of @object, with the device if @is_one_of_many. */
-int wt_add_verdict(const struct wt_survey *survey, const char *summary, bool is_one_of_many,
+/* Appends the summary to the member "verdict" of @object. */
+int wt_add_verdict(const struct wt_survey *survey, const char *summary, bool names_device,
 		   struct json_object *object);
 /* Appends an object for each group to @list. */
 int wt_groups_to_json(const struct wt_survey *survey, const struct wt_judgement *judgement,

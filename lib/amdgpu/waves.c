@@ -184,8 +184,8 @@ static int follow_channel(struct session *session, const char *device)
 	err = wavetap_reader_open(&options, consume, &following, &reader);
 	if (err)
 		return err;
-	err = wavetap_enable(reader, device, WAVETAP_KIND_WAVES) ?:
-								   await_samples(reader, &following);
+	err = wavetap_enable(reader, device, WAVETAP_KIND_WAVES);
+	err = err ?: await_samples(reader, &following);
 	wavetap_reader_close(reader);
 	return err;
 }
@@ -236,8 +236,8 @@ static int scan_gpu(struct session *session, struct wt_gpu *gpu)
 		if (i)
 			usleep(1000000 / session->options.rate_hz);
 		time = wt_monotonic_ns();
-		err = wt_gpu_scan(gpu, &sample) ?:
-			      add_sample(session, survey, time, sample.items, sample.count);
+		err = wt_gpu_scan(gpu, &sample);
+		err = err ?: add_sample(session, survey, time, sample.items, sample.count);
 	}
 	wt_gpu_close(gpu);
 	wt_array_free(&sample);

@@ -329,9 +329,7 @@ static int open_recorder(struct wavetap_catcher *catcher,
 	catcher->wave_options = (struct wavetap_recorder_options){
 		.device = catcher->device,
 		.kinds = WAVETAP_KIND_WAVES,
-		.rate_hz = ours.rate_hz			       ?:
-				   catcher->options.poll_waves ? POLL_RATE_HZ :
-								 RATE_HZ,
+		.rate_hz = ours.rate_hz ?: (catcher->options.poll_waves ? POLL_RATE_HZ : RATE_HZ),
 	};
 	snprintf(kinds, sizeof(kinds), KIND_FENCE ",%s", ours.kinds ?: "");
 	ours.kinds = ours.kinds && !wt_lists_meet(ours.kinds, KIND_FENCE) ? kinds : ours.kinds;

@@ -154,9 +154,9 @@ static int add_incident(struct wt_stream *stream, const struct wt_record *record
 	else if (decoder->is_open)
 		decoder->incidents.count--;
 	decoder->is_open = record->type != WT_HANG_ENDED;
-	return wt_array_add(&decoder->incidents, incident) ?:
-		       record->type == WT_HANG_GOES_ON	   ? 0 :
-							     draw(stream, record);
+	if (wt_array_add(&decoder->incidents, incident))
+		return -ENOMEM;
+	return record->type == WT_HANG_GOES_ON ? 0 : draw(stream, record);
 }
 
 static int keep_text(struct texts *texts, const struct wt_record *record)

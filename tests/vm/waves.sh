@@ -133,6 +133,7 @@ test_sigkill_leaves_no_hold_and_no_halt() {
 		setsid wavetap waves --halt "$route" -n 1000000 --rate 10000 &
 		wait_until stopped_while_halting $!
 		[ "$route" = --no-kernel ] || knob_is gfxoff_count 1
+		expect_equal "$(tr -d '\0' <"/proc/$(tr -d ' ' <"/proc/$!/task/$!/children")/cmdline")" amdgpu-keeper
 		kill -KILL -- -$!
 		wait_until eval '! grep -qs "(amdgpu-keeper) [^Z]" /proc/[0-9]*/stat'
 		expect_gpu_left_alone
