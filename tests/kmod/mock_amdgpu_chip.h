@@ -174,7 +174,7 @@ static u32 busy_test(struct place place)
 			level += slot && slot->words[1] & STATUS_VALID;
 		}
 	}
-	return level << 4 | !!level;
+	return level ? level << 4 | 1 : 0;
 }
 
 static u32 read_indirect(u32 xcc)
