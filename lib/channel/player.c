@@ -96,12 +96,6 @@ static int play_event(struct wt_stream *stream, enum wt_batch_kind kind,
 	return wavetap_feed_lose(player->feed, what.lost);
 }
 
-static bool never_wake(struct wt_consumer *consumer, int64_t time, int64_t *alarm)
-{
-	*alarm = INT64_MAX;
-	return true;
-}
-
 /* The troubles of the provider that was recorded are not ours. */
 static bool is_library_property(const struct wt_definition *definition)
 {
@@ -127,7 +121,7 @@ static int define_all(struct wt_player *player, const struct wt_input_channel *c
 static int play_input(struct wt_player *player, struct wavetap_input *input)
 {
 	static const int no_error;
-	struct wt_consumer consumer = { play_records, play_event, never_wake, &no_error };
+	struct wt_consumer consumer = { play_records, play_event, NULL, &no_error };
 	struct wt_input_channel *channel;
 	int err;
 

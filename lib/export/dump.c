@@ -158,12 +158,6 @@ static int dump_event(struct wt_stream *stream, enum wt_batch_kind kind,
 	return 0;
 }
 
-static bool never_wake(struct wt_consumer *consumer, int64_t time, int64_t *alarm)
-{
-	*alarm = INT64_MAX;
-	return true;
-}
-
 static char *put_place(char *at, const struct dump *dump, const char *track, const char *channel)
 {
 	if (dump->is_json) {
@@ -208,7 +202,7 @@ static int add_places(struct dump *dump)
 int wavetap_dump(struct wavetap_input *input, int fd, unsigned int flags)
 {
 	struct dump dump = {
-		.consumer = { dump_records, dump_event, never_wake, &dump.error },
+		.consumer = { dump_records, dump_event, NULL, &dump.error },
 		.input = input,
 		.is_json = flags & WAVETAP_DUMP_JSON,
 	};

@@ -28,12 +28,6 @@ static int take_event(struct wt_stream *stream, enum wt_batch_kind kind,
 	return 0;
 }
 
-static bool never_wake(struct wt_consumer *consumer, int64_t time, int64_t *alarm)
-{
-	*alarm = INT64_MAX;
-	return true;
-}
-
 static int add_observer(struct observers *observers, const struct wt_input_channel *channel,
 			struct wavetap_printer *printer, struct wavetap_printf_counts *counts)
 {
@@ -53,7 +47,7 @@ int wavetap_printer_read(struct wavetap_printer *printer, struct wavetap_input *
 			 struct wavetap_printf_counts *counts)
 {
 	static const int no_error;
-	struct wt_consumer consumer = { take_records, take_event, never_wake, &no_error };
+	struct wt_consumer consumer = { take_records, take_event, NULL, &no_error };
 	struct observers observers = { 0 };
 	int err = wt_printer_begin(printer);
 

@@ -297,9 +297,10 @@ static void add_feed(struct merge *merge, size_t index)
 int wt_input_merge(struct wavetap_input *input, struct wt_consumer *consumer)
 {
 	/* With two bits or more, FINISHED is far from every base. */
-	struct merge merge = { input, consumer, .tournament.bits = 2, .alarm = INT64_MIN };
+	struct merge merge = { input, consumer, .tournament.bits = 2 };
 	int err;
 
+	merge.alarm = consumer->wake ? INT64_MIN : INT64_MAX;
 	while ((size_t)1 << merge.tournament.bits < input->streams.count)
 		merge.tournament.bits++;
 	merge.feeds = calloc((size_t)1 << merge.tournament.bits, sizeof(*merge.feeds));

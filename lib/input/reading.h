@@ -70,8 +70,8 @@ struct wt_consumer {
 	int (*event)(struct wt_stream *stream, enum wt_batch_kind kind,
 		     const struct wt_record *record);
 	/*
-	 * Called before the first record, and then before the first one from
-	 * *@alarm on. It sets that, and returns false to end the reading.
+	 * Optional. Called before the first record, and then before the first one
+	 * from *@alarm on. It sets that, and returns false to end the reading.
 	 */
 	bool (*wake)(struct wt_consumer *consumer, int64_t time, int64_t *alarm);
 	const int *error; /* the output's */
