@@ -146,10 +146,13 @@ test_a_full_disk_leaves_no_export() {
 	expect_text err 'No space left'
 }
 
-test_a_closed_pipe_is_an_error() {
+test_a_closed_pipe_ends_quietly_and_a_full_disk_does_not() {
 	trace pairs:30000
-	expect_status 1 bash -o pipefail -c 'wavetap dump t.wavetap | head -n 1'
-	expect_equal "$(cat err)" 'wavetap: cannot write to standard output: Broken pipe'
+	for command in dump 'export -f csv -o -'; do
+		expect_status 141 env --default-signal=PIPE bash -o pipefail -c \
+			"wavetap $command t.wavetap | head -n 1"
+		expect_equal "$(cat err)" ''
+	done
 	expect_status 1 bash -c 'wavetap report t.wavetap >/dev/full'
 	expect_text err 'No space left'
 }

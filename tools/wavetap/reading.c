@@ -48,8 +48,7 @@ struct wavetap_input *open_input(const char *path, bool shows_progress)
 {
 	struct wavetap_input *input;
 
-	/* A write that fails gives a message, and not a silent death. */
-	signal(SIGPIPE, SIG_IGN);
+	/* A limit on file size gives a message, and not a silent death. */
 	signal(SIGXFSZ, SIG_IGN);
 	if (shows_progress && isatty(STDERR_FILENO))
 		progress_due_ms = now_ms() + FIRST_PROGRESS_MS;
