@@ -8,7 +8,7 @@ MPIRUN ?= mpirun
 installed = $(shell command -v $(1) 2>/dev/null)
 
 MPI_SHIM := $(SHIM_DIR)/libwavetap-mpi.so
-MPI_SHIM_SOURCES := $(wildcard lib/mpi/shim/*.c) lib/util/map.c lib/util/error.c
+MPI_SHIM_SOURCES := $(wildcard lib/mpi/shim/*.c) lib/util/map.c lib/util/error.c lib/util/clock.c
 MPI_SHIM_CPPFLAGS := -DEMIT_SONAME='"$(notdir $(LIBEMIT)).$(SOVERSION)"'
 # symbols.c counts its own symbols in the System V hash table.
 MPI_SHIM_LIBS = $(call shared,$(@F),lib/mpi/shim/shim.map) -Wl,--hash-style=both -ldl
@@ -101,6 +101,22 @@ $(FOREIGN_MPI): private LIBS = -shared
 $(FOREIGN_MPI): $(call objects,tests/mocks/foreign-mpi.c)
 	$(link)
 
+SKEWED_CLOCKS := $(O)/tests/mocks/skewed-clocks.so
+test-programs: $(SKEWED_CLOCKS)
+# It is preloaded into programs that have no sanitizer's runtime.
+$(SKEWED_CLOCKS): SANITIZE_FLAGS :=
+$(SKEWED_CLOCKS): private LIBS = -shared -ldl
+$(SKEWED_CLOCKS): $(call objects,unsanitized/tests/mocks/skewed-clocks.c)
+	$(link)
+
+# It writes traces itself, and so is linked like a unit test.
+MAKE_JOB := $(O)/tests/generators/make-job
+test-programs bench-programs: $(MAKE_JOB)
+$(O)/obj/tests/generators/%.o: EXTRA_CPPFLAGS += $(PRIVATE_CPPFLAGS)
+$(MAKE_JOB): private LIBS += $(LIB_LIBS) $(call rpath,../../lib)
+$(MAKE_JOB): $(O)/%: $(O)/obj/%.o $(LIBINTERNAL) $(LIBEMIT)
+	$(link)
+
 $(foreach mpi,openmpi mpich,$(if $(call installed,mpicc.$(mpi)), \
 	$(eval $(call mpi_test_rules,$(mpi)))))
 
@@ -115,3 +131,7 @@ demo: all $(O)/examples/mpi-solver
 	$(Q)$(WAVETAP) report $(O)/demo.wavetap
 	$(Q)$(WAVETAP) export $(O)/demo.wavetap --force -f perfetto -o $(O)/demo.pftrace
 	@printf '\nTo see the timeline, open %s at https://ui.perfetto.dev\n' $(O)/demo.pftrace
+
+.PHONY: check-hpcc
+check-hpcc: all
+	$(Q)$(TEST_ENV) LONG=1 tests/run tests/cmd/cluster-programs.sh

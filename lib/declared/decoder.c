@@ -33,9 +33,8 @@ static void close_decoder(void *context)
 	free(decoder);
 }
 
-static int add_channel(struct wt_channel *channel)
+int wt_declared_add_channel(struct wt_declared *decoder, struct wt_channel *channel)
 {
-	struct wt_declared *decoder = channel->decoder;
 	struct wt_declared_channel *own = calloc(1, sizeof(*own));
 
 	if (!own || wt_array_add(&decoder->channels, own)) {
@@ -46,6 +45,11 @@ static int add_channel(struct wt_channel *channel)
 	own->channel = channel;
 	channel->state = own;
 	return 0;
+}
+
+static int add_channel(struct wt_channel *channel)
+{
+	return wt_declared_add_channel(channel->decoder, channel);
 }
 
 static int add_stream(struct wt_stream *stream)
@@ -83,7 +87,7 @@ static void describe(struct wt_stream *stream, const struct wt_record *record,
 	description->details = rule ? wt_declared_details(rule, record) : (struct wt_details){ 0 };
 }
 
-static const struct wt_format declared_format = {
+const struct wt_format wt_declared_format = {
 	.name = WAVETAP_FORMAT_DECLARED,
 	.open = open_decoder,
 	.close = close_decoder,
@@ -98,5 +102,5 @@ static const struct wt_format declared_format = {
 };
 
 const struct wt_system wt_declared_system = {
-	.formats = (const struct wt_format *const[]){ &declared_format, NULL },
+	.formats = (const struct wt_format *const[]){ &wt_declared_format, NULL },
 };

@@ -28,6 +28,7 @@ struct wt_rule {
 struct wt_declared_channel {
 	struct wt_declared *decoder;
 	struct wt_channel *channel;
+	void *wrapper; /* for a format that builds on this one */
 
 	WT_ARRAY(char *) labels;
 	struct wt_map forms;		   /* by type */
@@ -42,12 +43,19 @@ struct wt_declared_channel {
 };
 
 struct wt_declared_stream {
+	void *wrapper;
 	struct wt_lane *stack; /* once a record has needed it */
 	size_t overflow;       /* pushes that the stack had no room for */
 	bool may_lack_pushes;
 	struct wt_lane *running; /* of a CPU */
 	struct wt_track *thread; /* that it runs */
 };
+
+/* decoder.c */
+
+extern const struct wt_format wt_declared_format;
+
+int wt_declared_add_channel(struct wt_declared *decoder, struct wt_channel *channel);
 
 /* rules.c */
 

@@ -132,9 +132,11 @@ static void paraver_arrow(struct wt_output *output, const struct wt_arrow *arrow
 		return;
 	at = wt_put_literal(wt_reserve(writer, 3 * LINE_ROOM), "3");
 	for (size_t i = 0; i < ARRAY_SIZE(tracks); i++) {
-		uint64_t elapsed = wt_elapsed(paraver->start, times[i]);
+		size_t end = i ^ arrow->is_reversed;
+		uint64_t elapsed = wt_elapsed(paraver->start, times[end]);
 
-		at = wt_put_uint(wt_put_literal(at, ":0:1:1:"), row_number(paraver, tracks[i], 0));
+		at = wt_put_uint(wt_put_literal(at, ":0:1:1:"),
+				 row_number(paraver, tracks[end], 0));
 		/* As the logical time, and as the physical one. */
 		at = wt_put_uint(wt_put_literal(at, ":"), elapsed);
 		at = wt_put_uint(wt_put_literal(at, ":"), elapsed);

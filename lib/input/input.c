@@ -127,6 +127,11 @@ void wavetap_input_set_progress(struct wavetap_input *input,
 	input->progress_context = context;
 }
 
+const char *wt_input_path(const struct wavetap_input *input)
+{
+	return input->path;
+}
+
 void wt_input_set_unix_time(struct wavetap_input *input)
 {
 	input->is_unix_time = true;

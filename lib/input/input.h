@@ -158,6 +158,8 @@ int wt_channel_add_stream(struct wt_channel *channel, struct wt_stream *stream);
 
 /* For sources and decoders */
 
+const char *wt_input_path(const struct wavetap_input *input);
+
 /* The latest WAVETAP_DEFINE_PROPERTY with this key, or NULL. */
 const char *wt_channel_property(const struct wt_channel *channel, const char *key);
 /* The channel's process, with its "rank" property, or its device. NULL: no memory. */

@@ -12,6 +12,7 @@
 #include <stdint.h>
 
 #define WT_MPI_CHANNEL "mpi"
+#define WT_MPI_FORMAT  "declared-mpi"
 #define WT_MPI_KIND    "mpi"
 
 /* Peers are ranks in MPI_COMM_WORLD, or one of these. WT_MPI_ANY is also a tag. */

@@ -162,6 +162,8 @@ static int add_kinds(struct wt_devices *devices, const char *kinds, bool has_pro
 {
 	int err = 0;
 
+	if (devices->are_elsewhere)
+		return 0;
 	if (!kinds)
 		return add_kind(devices, NULL, has_program);
 	while (!err && *kinds) {

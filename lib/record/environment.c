@@ -8,6 +8,7 @@
 
 #include "record/private.h"
 #include "systems.h"
+#include "trace/alignment.h"
 #include "util/error.h"
 
 #define SHIM_FOLDER "wavetap"
@@ -105,7 +106,7 @@ static int add_shims(struct wt_environment *environment, const char *kinds)
 }
 
 int wt_environment_make(struct wt_environment *environment, const struct wt_session *session,
-			const char *kinds)
+			const char *kinds, bool is_in_job)
 {
 	int err;
 
@@ -118,6 +119,8 @@ int wt_environment_make(struct wt_environment *environment, const struct wt_sess
 		}
 	}
 	err = set_session(environment, session, kinds ?: WT_ALL_KINDS);
+	if (is_in_job && !getenv(WT_SYNC_VARIABLE))
+		err = err ?: set(environment, WT_SYNC_VARIABLE, WT_SYNC_ON, false);
 	err = err ?: add_shims(environment, kinds);
 	return err ?: wt_array_add(environment, NULL);
 }

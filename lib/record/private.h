@@ -31,12 +31,42 @@ int wt_listener_open(struct wt_listener *listener, const struct wt_session *sess
 int wt_listener_serve(struct wt_listener *listener, wt_arrival_handler *handle, void *context);
 void wt_listener_close(struct wt_listener *listener);
 
+/* job.c: one recorder among those of a job */
+
+struct wt_job {
+	const char *folder; /* NULL outside a job */
+	char name[40];	    /* of this recorder's file there */
+	int claim;
+	bool leaves_devices; /* to another recorder on this host */
+};
+
+bool wt_is_launcher(const char *command);
+/* Finds out whether a launcher has started this process, and then makes the folder. */
+int wt_job_join(struct wt_job *job, const struct wavetap_recorder_options *options);
+void wt_job_leave(struct wt_job *job);
+
+/* census.c: the ranks that have reported here */
+
+struct wt_census {
+	WT_ARRAY(bool) is_seen;
+	size_t size; /* of their job */
+	char program[sizeof((struct wt_channel_page){ 0 }.process)];
+};
+
+/* Looks at one of a channel's properties. */
+void wt_census_take(struct wt_census *census, const char *program, const char *property,
+		    size_t size);
+/* Leaves a note if ranks were missed. */
+void wt_census_tell(const struct wt_census *census, struct wt_trace *writer,
+		    const char *const *command);
+
 /* programs.c: the rings of traced programs */
 
 struct wt_programs {
 	struct wt_trace *writer;
 	struct wt_map by_pid;
 	WT_ARRAY(struct wt_process *) processes;
+	struct wt_census census;
 };
 
 /* Takes a channel or a ring. One that cannot be taken becomes a note. */
@@ -72,6 +102,7 @@ struct wt_devices {
 	WT_ARRAY(struct wt_followed_device) followed; /* those that a shim has to switch on */
 	size_t channels_seen;
 	bool are_gone;
+	bool are_elsewhere; /* another recorder of the job has them */
 };
 
 /* Starts the channels. */
@@ -95,7 +126,7 @@ struct wt_environment {
 /* Whether a program, with the shims, can have events of this kind without a device. */
 bool wt_is_program_kind(const char *kind);
 int wt_environment_make(struct wt_environment *environment, const struct wt_session *session,
-			const char *kinds);
+			const char *kinds, bool is_in_job);
 void wt_environment_free(struct wt_environment *environment);
 
 /* recorder.c: for a trigger, which watches the devices and adds channels of its own */

@@ -44,6 +44,8 @@ struct channel {
 
 struct wt_process {
 	struct wt_trace *writer;
+	struct wt_census *census;
+	char name[sizeof((struct wt_channel_page){ 0 }.process)];
 	pid_t pid;
 	uint64_t image;
 	struct wt_instant seen_alive;
@@ -57,14 +59,13 @@ struct delivery {
 	struct wt_out_stream *stream;
 };
 
-static void pass_on_note(struct wt_trace *writer, const struct wavetap_record *header,
-			 const char *text)
+static void read_property(const struct wt_process *process, const char *text, size_t size)
 {
 	const size_t prefix = strlen(NOTE_PREFIX);
 
-	if (header->type == WAVETAP_DEFINE_PROPERTY && header->size > prefix &&
-	    !memcmp(text, NOTE_PREFIX, prefix))
-		wt_trace_note(writer, "%.*s", (int)(header->size - prefix), text + prefix);
+	if (size > prefix && !memcmp(text, NOTE_PREFIX, prefix))
+		wt_trace_note(process->writer, "%.*s", (int)(size - prefix), text + prefix);
+	wt_census_take(process->census, process->name, text, size);
 }
 
 static void copy_definitions(const struct wt_process *process, struct channel *channel)
@@ -82,8 +83,9 @@ static void copy_definitions(const struct wt_process *process, struct channel *c
 	for (size_t at = channel->copied; at + sizeof(header) <= size;
 	     at += WAVETAP_RECORD_SPACE(header.size)) {
 		memcpy(&header, log + at, sizeof(header));
-		if (header.size <= size - at - sizeof(header))
-			pass_on_note(process->writer, &header, log + at + sizeof(header));
+		if (header.type == WAVETAP_DEFINE_PROPERTY &&
+		    header.size <= size - at - sizeof(header))
+			read_property(process, log + at + sizeof(header), header.size);
 	}
 	channel->copied = size;
 }
@@ -245,6 +247,7 @@ static struct wt_process *get_process(struct wt_programs *programs, pid_t pid, u
 	if (old)
 		old->was_replaced = old->has_ended = true;
 	process->writer = programs->writer;
+	process->census = &programs->census;
 	process->pid = pid;
 	process->image = image;
 	programs->processes.items[programs->processes.count++] = process;
@@ -290,6 +293,7 @@ static int add_channel(struct wt_process *process, struct channel *channel, int 
 	page.name[sizeof(page.name) - 1] = '\0';
 	page.format[sizeof(page.format) - 1] = '\0';
 	page.process[sizeof(page.process) - 1] = '\0';
+	memcpy(process->name, page.process, sizeof(process->name));
 	desc.clock = page.clock ? WAVETAP_CLOCK_COUNTER : WAVETAP_CLOCK_MONOTONIC;
 	desc.clock_offset = page.clock_offset;
 	channel->has_own_times = page.flags & WAVETAP_EMITTER_MONOTONIC;

@@ -29,6 +29,8 @@ struct wavetap_recorder {
 	struct wt_programs programs;
 	struct wt_devices devices;
 	struct wt_environment environment;
+	struct wt_job job;
+	const char *const *command;
 	int epoll, timer;
 
 	bool is_initialised, has_program, has_worked, has_finished;
@@ -103,6 +105,12 @@ static int take_snapshot(struct wavetap_recorder *recorder, char *answer, size_t
 	return 0;
 }
 
+static int save(struct wavetap_recorder *recorder)
+{
+	wt_programs_drain(&recorder->programs);
+	return wt_trace_deliver(recorder->writer);
+}
+
 static int obey(struct wavetap_recorder *recorder, uint32_t request, char *answer, size_t size)
 {
 	snprintf(answer, size, "%s", wt_trace_path(recorder->writer));
@@ -114,6 +122,8 @@ static int obey(struct wavetap_recorder *recorder, uint32_t request, char *answe
 		return resume_recording(recorder);
 	if (request == WAVETAP_RECORDER_SNAPSHOT)
 		return take_snapshot(recorder, answer, size);
+	if (request == WAVETAP_RECORDER_SAVE)
+		return save(recorder);
 	return wt_fail(-EINVAL, "the recorder does not know request %u", request);
 }
 
@@ -207,6 +217,8 @@ static const char *why_empty(const struct wavetap_recorder *recorder)
 		return "it was paused from start to end; `wavetap resume` starts it";
 	if (wt_trace_totals(recorder->writer).skipped)
 		return "every record came while it was paused";
+	if (!recorder->has_program && recorder->job.leaves_devices)
+		return "another recorder of the job has this host's devices";
 	if (!recorder->has_program)
 		return "the channels were started, and gave nothing";
 	return "the program made no event of the kinds asked for; it must call libwavetap-emit, "
@@ -243,6 +255,8 @@ int wavetap_recorder_finish(struct wavetap_recorder *recorder)
 	wt_devices_stop(&recorder->devices);
 	wt_programs_reap(&recorder->programs, true);
 	explain_emptiness(recorder);
+	if (recorder->command && !recorder->job.folder)
+		wt_census_tell(&recorder->programs.census, recorder->writer, recorder->command);
 	if (recorder->has_run)
 		wt_devices_tell_of_silence(&recorder->devices);
 	wt_devices_close(&recorder->devices);
@@ -270,7 +284,10 @@ static int open_session(struct wavetap_recorder *recorder,
 		.wait_ms = options->wait_ms ?: WAIT_MS_DEFAULT,
 	};
 	err = wt_listener_open(&recorder->listener, session, recorder->epoll);
-	return err ?: wt_environment_make(&recorder->environment, session, options->kinds);
+	if (err)
+		return err;
+	return wt_environment_make(&recorder->environment, session, options->kinds,
+				   recorder->job.folder);
 }
 
 static int watch(const struct wavetap_recorder *recorder, int fd)
@@ -297,13 +314,15 @@ static int open_devices(struct wavetap_recorder *recorder,
 	int err;
 
 	devices->writer = recorder->programs.writer = recorder->writer;
+	devices->are_elsewhere = recorder->job.leaves_devices;
 	wt_trace_set_paused(recorder->writer, options->paused, WT_AT_LAST_RECORD);
 	err = wavetap_init();
 	recorder->is_initialised = !err;
 	err = err ?: wt_devices_open(devices, options);
 	if (err)
 		return err;
-	if (!recorder->has_program && !devices->channels_seen && !devices->watcher.see)
+	if (!recorder->has_program && !devices->channels_seen && !devices->watcher.see &&
+	    !devices->are_elsewhere)
 		return wt_fail(-ENOENT,
 			       "there is nothing to record: no -- COMMAND was given, and no "
 			       "device channel is within reach; `wavetap setup` loads the modules");
@@ -315,7 +334,9 @@ static int open_devices(struct wavetap_recorder *recorder,
 static int start(struct wavetap_recorder *recorder, const struct wavetap_recorder_options *options)
 {
 	const struct wt_trace_options writing = {
-		.path = options->path,
+		.path = recorder->job.folder ?: options->path,
+		.name = recorder->job.folder ? recorder->job.name : NULL,
+		.stage = options->stage,
 		.replace = options->force,
 		.flight_size = options->flight_size,
 		.command = options->command,
@@ -323,6 +344,7 @@ static int start(struct wavetap_recorder *recorder, const struct wavetap_recorde
 	int err;
 
 	recorder->has_program = options->command;
+	recorder->command = options->command;
 	recorder->is_paused = options->paused;
 	recorder->has_run = !options->paused;
 	recorder->remaining_ns = MIN(options->duration_ns ?: FOREVER_NS, FOREVER_NS);
@@ -349,9 +371,11 @@ int wt_recorder_open(const struct wavetap_recorder_options *options, struct wt_w
 	recorder = calloc(1, sizeof(*recorder));
 	if (!recorder)
 		return wt_no_memory();
-	recorder->listener.fd = -1;
+	recorder->listener.fd = recorder->job.claim = recorder->timer = recorder->epoll = -1;
 	recorder->devices.watcher = watcher;
-	err = start(recorder, &ours);
+	/* A watcher keeps files of its own, wherever it was started. */
+	err = watcher.see ? 0 : wt_job_join(&recorder->job, &ours);
+	err = err ?: start(recorder, &ours);
 	if (err)
 		wavetap_recorder_close(recorder);
 	else
@@ -389,6 +413,8 @@ void wavetap_recorder_close(struct wavetap_recorder *recorder)
 	wt_trace_free(recorder->writer);
 	wt_listener_close(&recorder->listener);
 	wt_environment_free(&recorder->environment);
+	wt_array_free(&recorder->programs.census.is_seen);
+	wt_job_leave(&recorder->job);
 	close(recorder->timer);
 	close(recorder->epoll);
 	if (recorder->is_initialised)

@@ -220,6 +220,7 @@ void wt_arrow_start(struct wt_lane *lane, int64_t time, struct wt_arrow *arrow)
 {
 	arrow->from = lane->view.track;
 	arrow->time = time;
+	arrow->is_reversed = false;
 	/* One that starts before the window is not drawn at all. */
 	arrow->id = lane->sink->arrow_end ? ++lane->view.layer->timeline->arrow_count : 0;
 	if (lane->sink->arrow_start)

@@ -180,6 +180,7 @@ struct wt_arrow {
 	int64_t time;
 	uint64_t bytes; /* the decoder sets these two for a message, before its end */
 	int64_t tag;
+	bool is_reversed; /* a message that, by two hosts' clocks, arrived before it was sent */
 };
 
 /* Call each just before the beginning, end or instant on @lane that the arrow is to touch. */

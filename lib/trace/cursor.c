@@ -36,6 +36,8 @@ static WT_INLINE int64_t convert(const struct wt_trace_cursor *cursor, struct wt
 	if (cursor->counts_ticks)
 		raw = (uint64_t)wt_clocks_convert(&cursor->index->clocks, line, raw);
 	time = (int64_t)(raw + (uint64_t)cursor->offset);
+	if (cursor->drift.slope)
+		time = wt_drift_correct(&cursor->drift, time);
 	return MIN(MAX(time, earliest), TIME_MAX);
 }
 
@@ -170,6 +172,18 @@ static int next_context(struct wt_trace_cursor *cursor)
 	return 0;
 }
 
+/* A reader that takes streams a chunk at a time waits here, where a stream holds no memory. */
+static int leave_chunk(struct wt_trace_cursor *cursor)
+{
+	struct wt_reading *reading = cursor->reading;
+
+	reading->phase = NEXT_CHUNK;
+	if (!reading->header.count || reading->next_chunk == cursor->entry->chunks.count)
+		return 0;
+	wt_array_free(&reading->body);
+	return give_single(cursor, WT_BATCH_BREAK_END, reading->time, NEXT_CHUNK);
+}
+
 static int next_records(struct wt_trace_cursor *cursor)
 {
 	struct wt_reading *reading = cursor->reading;
@@ -185,8 +199,7 @@ static int next_records(struct wt_trace_cursor *cursor)
 	reading->records += (uint64_t)count;
 	if (!count) {
 		advance(cursor, reading->header.until);
-		reading->phase = NEXT_CHUNK;
-		return 0;
+		return leave_chunk(cursor);
 	}
 	if (!cursor->holds_stalls)
 		return give_records(cursor, WT_BATCH_RECORDS, (size_t)count);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -77,19 +78,66 @@ int wt_output_open(struct wt_output *output, const char *path, bool replace)
 	return open_as(output, path, true);
 }
 
+int wt_output_open_named(struct wt_output *output, const char *folder, const char *name,
+			 bool replace)
+{
+	char path[PATH_MAX + NAME_MAX];
+	int err;
+
+	snprintf(path, sizeof(path), "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/",
+		 name);
+	err = wt_output_open(output, path, replace);
+	return err == -EEXIST ? wt_output_open_beside(output, path) : err;
+}
+
+int wt_output_stage(struct wt_output *output, const char *folder)
+{
+	char *path;
+	int err;
+
+	if (mkdir(folder, 0777) && errno != EEXIST)
+		return wt_fail_errno("cannot create the folder %s", folder);
+	if (asprintf(&path, "%s/%s.XXXXXX", folder, basename(output->path)) < 0)
+		return wt_no_memory();
+	output->stage_fd = mkostemp(path, O_CLOEXEC);
+	if (output->stage_fd < 0) {
+		err = wt_fail_errno("cannot create a file in %s", folder);
+		free(path);
+		return err;
+	}
+	output->stage_path = path;
+	return 0;
+}
+
+int wt_output_deliver(struct wt_output *output)
+{
+	ssize_t count = 1;
+
+	if (!output->stage_path)
+		return 0;
+	while (count > 0 || (count < 0 && errno == EINTR))
+		count = sendfile(output->fd, output->stage_fd, &output->delivered, INT_MAX);
+	if (count || (output->is_new && fsync(output->fd)))
+		return wt_fail_errno("the trace stays in %s, as it cannot be copied to %s",
+				     output->stage_path, output->path);
+	return 0;
+}
+
 int wt_output_flush(struct wt_output *output)
 {
 	struct wt_buffer *pending = &output->pending;
+	int fd = output->stage_path ? output->stage_fd : output->fd;
 	size_t size = pending->count;
 
 	pending->count = 0;
 	for (size_t done = 0; done < size;) {
-		ssize_t count = write(output->fd, pending->items + done, size - done);
+		ssize_t count = write(fd, pending->items + done, size - done);
 
 		if (count < 0 && errno == EINTR)
 			continue;
 		if (count < 0)
-			return wt_fail_errno("cannot write to %s", output->path);
+			return wt_fail_errno("cannot write to %s",
+					     output->stage_path ?: output->path);
 		done += (size_t)count;
 		output->written += (uint64_t)count;
 	}
@@ -98,7 +146,7 @@ int wt_output_flush(struct wt_output *output)
 
 int wt_output_close(struct wt_output *output, bool durably)
 {
-	int err = wt_output_flush(output);
+	int err = wt_output_flush(output) ?: wt_output_deliver(output);
 
 	if (!err && durably && output->is_new && fsync(output->fd))
 		err = wt_fail_errno("cannot write to %s", output->path);
@@ -106,6 +154,8 @@ int wt_output_close(struct wt_output *output, bool durably)
 	if (close(output->fd) && !err)
 		err = wt_fail_errno("cannot write to %s", output->path);
 	output->fd = -1;
+	if (!err && output->stage_path)
+		unlink(output->stage_path);
 	return err;
 }
 
@@ -114,12 +164,17 @@ void wt_output_discard(struct wt_output *output)
 	if (output->is_new && output->path)
 		unlink(output->path);
 	output->is_new = false;
+	if (output->stage_path)
+		unlink(output->stage_path);
 }
 
 void wt_output_release(struct wt_output *output)
 {
 	if (output->fd >= 0)
 		close(output->fd);
+	if (output->stage_path)
+		close(output->stage_fd);
+	free(output->stage_path);
 	free(output->path);
 	wt_array_free(&output->pending);
 }

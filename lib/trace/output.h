@@ -3,6 +3,8 @@
 #ifndef WT_TRACE_OUTPUT_H
 #define WT_TRACE_OUTPUT_H
 
+#include <sys/types.h>
+
 #include "util/array.h"
 
 struct wt_output {
@@ -11,6 +13,10 @@ struct wt_output {
 	bool is_new; /* we made it; else it is a pipe or a device */
 	struct wt_buffer pending;
 	uint64_t written;
+
+	char *stage_path; /* or NULL: the file that takes the writes for now */
+	int stage_fd;
+	off_t delivered; /* how much of it has been copied */
 };
 
 /*
@@ -20,6 +26,14 @@ struct wt_output {
 int wt_output_open(struct wt_output *output, const char *path, bool replace);
 /* The same, under the first free name that is @path with a number put in. */
 int wt_output_open_beside(struct wt_output *output, const char *path);
+/* The same for @name in @folder. If that is taken, and not to be replaced, it gets a number. */
+int wt_output_open_named(struct wt_output *output, const char *folder, const char *name,
+			 bool replace);
+
+/* From here on, writes go to a new file in @folder. Closing moves them to the real one. */
+int wt_output_stage(struct wt_output *output, const char *folder);
+/* Copies what has been staged so far. After a failure the staged file stays. */
+int wt_output_deliver(struct wt_output *output);
 
 int wt_output_flush(struct wt_output *output);
 /* Flushes, and with @durably waits for the disk. The path stays until the release. */

@@ -17,6 +17,7 @@ struct file {
 	struct wt_trace_index index;
 	const char *host;
 	int64_t unix_offset; /* turns its monotonic time into Unix time */
+	struct wt_drift drift;
 };
 
 struct source {
@@ -55,6 +56,20 @@ static int find_unix_offset(struct source *source, struct file *file)
 	if ((uint64_t)first->unix_offset - (uint64_t)file->unix_offset + NS_PER_S < 2 * NS_PER_S)
 		file->unix_offset = first->unix_offset;
 	return 0;
+}
+
+/* A job's own measurements are better than any host's idea of Unix time. */
+static void align(struct file *file)
+{
+	struct wt_alignment alignment;
+
+	wt_array_for_each(entry, &file->index.entries) {
+		if (!(*entry)->channel || !wt_alignment_read((*entry)->channel, &alignment))
+			continue;
+		file->unix_offset = alignment.offset;
+		file->drift = alignment.drift;
+		return;
+	}
 }
 
 static int add_definitions(const struct file *file, struct wt_indexed *entry)
@@ -149,6 +164,7 @@ static int add_cursor(struct source *source, const struct file *file,
 		.io = &source->io,
 		.counts_ticks = counts_ticks,
 		.offset = (int64_t)((uint64_t)file->unix_offset - (uint64_t)namespace_offset),
+		.drift = file->drift,
 		.stream.starts_midway = is_flight(file),
 		.holds_stalls = wt_json_int(entry->json, "stalls", 0),
 	};
@@ -207,6 +223,7 @@ static int add_file(struct source *source, const char *path)
 	wt_array_for_each(entry, &file->index.entries)
 		if (!err && (*entry)->kind == WT_CHUNK_CHANNEL)
 			err = add_channel(source, file, *entry);
+	align(file);
 	wt_array_for_each(entry, &file->index.entries)
 		if (!err && (*entry)->chunks.count)
 			err = add_stream(source, file, *entry);

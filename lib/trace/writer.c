@@ -161,6 +161,12 @@ void wt_trace_sync(struct wt_trace *writer, int64_t age_ns)
 		wt_trace_check(writer, flush(writer));
 }
 
+int wt_trace_deliver(struct wt_trace *writer)
+{
+	wt_trace_sync(writer, 0);
+	return wt_trace_status(writer) ?: wt_output_deliver(&writer->output);
+}
+
 static char *describe(struct wt_trace *writer, const struct wt_out_channel_desc *desc)
 {
 	struct json_object *object = json_object_new_object();
@@ -193,7 +199,8 @@ struct wt_out_channel *wt_trace_add_channel(struct wt_trace *writer,
 		.json = json,
 		.clock = desc->clock,
 		.clock_offset = desc->clock_offset,
-		.nests = !desc->device && !strcmp(desc->format, WAVETAP_FORMAT_DECLARED),
+		.nests = !desc->device && !strncmp(desc->format, WAVETAP_FORMAT_DECLARED,
+						   strlen(WAVETAP_FORMAT_DECLARED)),
 		/* A device's channel that stays silent is still evidence that it was started. */
 		.is_stale = desc->device != NULL,
 	};
@@ -285,6 +292,22 @@ struct wt_trace_totals wt_trace_totals(const struct wt_trace *writer)
 	return totals;
 }
 
+static int open_output(struct wt_trace *writer, const struct wt_trace_options *options)
+{
+	struct wt_output *output = &writer->output;
+	int err;
+
+	if (options->name)
+		err = wt_output_open_named(output, options->path, options->name, options->replace);
+	else
+		err = wt_output_open(output, options->path, options->replace);
+	if (!err && options->stage)
+		err = wt_output_stage(output, options->stage);
+	/* The first delivery shows now whether the real file can be written. */
+	err = err ?: write_checkpoint(writer);
+	return err ?: wt_output_deliver(output);
+}
+
 static int start(struct wt_trace *writer, const struct wt_trace_options *options)
 {
 	int err;
@@ -296,8 +319,7 @@ static int start(struct wt_trace *writer, const struct wt_trace_options *options
 		return wt_no_memory();
 	err = wt_describe_host(writer, options->command);
 	err = err ?: add_clock_pair(writer);
-	err = err ?: wt_output_open(&writer->output, options->path, options->replace);
-	return err ?: write_checkpoint(writer);
+	return err ?: open_output(writer, options);
 }
 
 int wt_trace_open(const struct wt_trace_options *options, struct wt_trace **result)
@@ -335,6 +357,8 @@ int wt_trace_finish(struct wt_trace *writer)
 	if (!writer->error)
 		wt_trace_check(writer,
 			       write_rest(writer) ?: wt_output_close(&writer->output, false));
+	else
+		wt_output_deliver(&writer->output);
 	return wt_trace_status(writer);
 }
 

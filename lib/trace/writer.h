@@ -19,6 +19,8 @@ struct wt_out_stream;
 struct wt_trace_options {
 	const char *path; /* see wt_output_open() */
 	bool replace;
+	const char *name;  /* or NULL; see wt_output_open_named() */
+	const char *stage; /* or NULL; see wt_output_stage() */
 	/* Not 0: keep this many bytes of the newest chunks in memory, and write them at the end. */
 	uint64_t flight_size;
 	const char *const *command; /* or NULL */
@@ -93,5 +95,7 @@ void wt_trace_end_channel(struct wt_out_channel *channel);
 
 /* Writes out what has waited for @age_ns or more. */
 void wt_trace_sync(struct wt_trace *writer, int64_t age_ns);
+/* Writes out everything, and copies it from the stage if there is one. */
+int wt_trace_deliver(struct wt_trace *writer);
 
 #endif

@@ -3,26 +3,10 @@
 # The MPI shim. Each function named with_mpi_* is a test for Open MPI and one for MPICH.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
-
-export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_plm_rsh_agent=false
-export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_mpi_yield_when_idle=1
-export UCX_TLS=self,sm LC_ALL=C
+# shellcheck source=tests/mpi.sh
+. "$ROOT/tests/mpi.sh"
 
 FOREIGN_MPI=$BUILD/tests/mocks/foreign-mpi.so
-
-# use_mpi NAME: skips the test without it.
-use_mpi() {
-	MPI=$1
-	PROGRAMS=$BUILD/tests/$MPI
-	[ -d "$PROGRAMS" ] || skip "mpicc.$MPI is not installed"
-}
-
-# Ranks get the shim that has the sanitizers too. MPI itself leaks.
-RANK_ENV=(env)
-if [ -n "${SANITIZE:-}" ]; then
-	RANK_ENV+=(ASAN_OPTIONS=detect_leaks=0 "LD_PRELOAD=$BUILD/lib/sanitized/libwavetap-mpi.so")
-fi
 
 # record STATUS COMMAND...: leaves the files `out`, `err`, `trace` and `report.json`.
 record() {
@@ -254,10 +238,5 @@ test_shim_outside_a_recording_only_forwards() {
 	LD_PRELOAD=$BUILD/lib/wavetap/libwavetap-mpi.so without-mpi "$FOREIGN_MPI"
 }
 
-for name in $(compgen -A function with_mpi_); do
-	for mpi in openmpi mpich; do
-		eval "test_${mpi}_${name#with_mpi_}() { use_mpi $mpi; $name; }"
-	done
-done
-
+define_mpi_tests
 run_tests "$@"

@@ -43,6 +43,9 @@ static void check_constants(const struct wt_mpi_abi *abi)
 	SAME(handle(abi, HANDLE_SELF), MPI_COMM_SELF);
 	SAME(handle(abi, HANDLE_COMM_NULL), MPI_COMM_NULL);
 	SAME(handle(abi, HANDLE_REQUEST_NULL), MPI_REQUEST_NULL);
+	SAME(handle(abi, HANDLE_BYTE), MPI_BYTE);
+	SAME(handle(abi, HANDLE_INFO_NULL), MPI_INFO_NULL);
+	SAME(handle(abi, HANDLE_ERRORS_RETURN), MPI_ERRORS_RETURN);
 	SAME(abi->in_place, MPI_IN_PLACE);
 	SAME(abi->status_ignore, MPI_STATUS_IGNORE);
 	SAME(abi->status_ignore, MPI_STATUSES_IGNORE);

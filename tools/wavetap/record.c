@@ -25,9 +25,11 @@ static const char help[] =
 	"Usage: wavetap record [OPTION]... [-- COMMAND [ARGUMENT]...]\n"
 	"\n"
 	"Records until COMMAND ends, or until Ctrl-C, and exits with COMMAND's status.\n"
+	"Started by mpirun or srun, it writes a file for each rank into the folder PATH.\n"
 	"\n"
 	"  -o, --output PATH       the trace file, or a folder for it (default: a new name here)\n"
 	"      --force             replace the file if it exists\n"
+	"      --stage DIR         write to this local folder, and move the trace at the end\n"
 	"  -k, --kinds KIND,...    what to record (default: the program's own events and every\n"
 	"                          job timeline within reach, but not waves or sched)\n"
 	"  -d, --device DEVICE     only this device's channels\n"
@@ -52,12 +54,14 @@ static const char help[] =
 	"\n"
 	"Examples:\n"
 	"  wavetap record -- mpirun -n 2 ./solver\n"
+	"  srun wavetap record -o run --stage /tmp -- ./solver   # on many hosts\n"
 	"  wavetap record -k fence,sched --duration 10s -o frames.wavetap\n"
 	"  sudo wavetap record --flight --on-hang -o /var/log/wavetap/ &\n"
 	"  wavetap record --paused --duration 30s -- ./server    # later: wavetap resume\n";
 
 enum {
 	FORCE = 256,
+	STAGE,
 	PAUSED,
 	DURATION,
 	FLIGHT,
@@ -79,6 +83,7 @@ static const struct option options[] = {
 	{ "kinds", required_argument, NULL, 'k' },
 	{ "device", required_argument, NULL, 'd' },
 	{ "force", no_argument, NULL, FORCE },
+	{ "stage", required_argument, NULL, STAGE },
 	{ "paused", no_argument, NULL, PAUSED },
 	{ "duration", required_argument, NULL, DURATION },
 	{ "flight", no_argument, NULL, FLIGHT },
@@ -185,6 +190,9 @@ static void parse(struct recording *recording, int argc, char **argv)
 			break;
 		case FORCE:
 			wanted->force = true;
+			break;
+		case STAGE:
+			wanted->stage = optarg;
 			break;
 		case PAUSED:
 			wanted->paused = true;
@@ -330,6 +338,15 @@ static void take_snapshot(struct wavetap_recorder *recorder)
 		say("wrote a snapshot to %s", path);
 }
 
+/* SIGKILL may follow before the command has ended. */
+static void save(struct wavetap_recorder *recorder)
+{
+	char path[PATH_MAX];
+
+	if (wavetap_recorder_control(recorder, WAVETAP_RECORDER_SAVE, path, sizeof(path)))
+		library_failure();
+}
+
 /* A terminal has sent its keys' signals to the whole foreground group already. */
 static bool has_reached_child(const struct recording *recording,
 			      const struct signalfd_siginfo *info)
@@ -353,6 +370,8 @@ static void handle_signal(struct recording *recording, const struct signalfd_sig
 	} else if (number != SIGCHLD) {
 		if (!has_reached_child(recording, info))
 			kill(recording->child, number);
+		if (number == SIGTERM && recording->recorder)
+			save(recording->recorder);
 	} else if (waitpid(recording->child, &status, WNOHANG) > 0) {
 		recording->child = 0;
 		recording->child_status = WIFEXITED(status) ? WEXITSTATUS(status) :

@@ -5,7 +5,8 @@
  *
  * A channel in WAVETAP_FORMAT_DECLARED numbers its types with
  * WAVETAP_EVENT_TYPE(): that is how the recorder tells, without decoding, which
- * states are open when a window begins.
+ * states are open when a window begins. So does one whose format's name starts
+ * with that one's.
  */
 #ifndef WAVETAP_EMITTER_H
 #define WAVETAP_EMITTER_H
@@ -42,8 +43,8 @@ int wavetap_emitter_declare(struct wavetap_emitter *emitter,
 			    const struct wavetap_declaration *declaration);
 
 /*
- * Sets a property. `report` prints "note" to the user, and takes "rank" as the
- * process's rank in its job.
+ * Sets a property. `report` prints "note" to the user, and takes "rank" and
+ * "ranks" as the process's rank in its job and the size of that.
  */
 int wavetap_emitter_set(struct wavetap_emitter *emitter, const char *key, const char *value);
 

@@ -17,7 +17,7 @@ struct wavetap_recorder_options {
 	const char *device; /* only this device's channels */
 	const char *kinds;  /* joined by ','; by default all that are not on request */
 	/* The program to be traced, if any. The caller starts it, in
-	 * wavetap_recorder_environment(). */
+	 * wavetap_recorder_environment(), and keeps these strings until the recorder is closed. */
 	const char *const *command;
 	int64_t duration_ns;  /* finish after this much time unpaused */
 	uint64_t flight_size; /* keep only the newest this many bytes, and write them at the end */
@@ -26,7 +26,8 @@ struct wavetap_recorder_options {
 	uint32_t rate_hz;     /* of sampled channels */
 	bool force;	      /* replace the file if it exists */
 	bool paused;
-	bool monotonic; /* CLOCK_MONOTONIC even where the CPU's counter would do */
+	bool monotonic;	   /* CLOCK_MONOTONIC even where the CPU's counter would do */
+	const char *stage; /* a folder in which the trace grows, to be moved at the end */
 };
 
 #define WAVETAP_FLIGHT_SIZE_DEFAULT (64u << 20)
@@ -34,7 +35,11 @@ struct wavetap_recorder_options {
 /* One thread at a time may use a recorder. */
 struct wavetap_recorder;
 
-/* Creates the trace, and starts the channels unless paused. */
+/*
+ * Creates the trace, and starts the channels unless paused. In a process that
+ * mpirun or srun has started, the path is a folder that gets a file for each
+ * rank, and only one of a host's recorders takes the device channels.
+ */
 int wavetap_recorder_open(const struct wavetap_recorder_options *options,
 			  struct wavetap_recorder **result);
 
@@ -55,6 +60,7 @@ enum wavetap_recorder_request {
 	WAVETAP_RECORDER_PAUSE = 1, /* stops device channels; programs' open states are followed */
 	WAVETAP_RECORDER_RESUME,
 	WAVETAP_RECORDER_SNAPSHOT, /* a flight recording writes what it has to a new file */
+	WAVETAP_RECORDER_SAVE,	   /* all that has come so far goes to the trace's final place */
 };
 
 /* On success, @answer has the path of the trace or the snapshot. */

@@ -27,6 +27,9 @@ enum wt_mpi_handle {
 	HANDLE_COMM_NULL,
 	HANDLE_REQUEST_NULL,
 	HANDLE_REQUEST_DONE, /* shared by operations that were complete at once */
+	HANDLE_BYTE,
+	HANDLE_INFO_NULL,
+	HANDLE_ERRORS_RETURN,
 	HANDLE_COUNT,
 };
 
@@ -82,6 +85,9 @@ static const struct wt_mpi_abi wt_mpi_abis[] = {
 			[HANDLE_COMM_NULL] = { "ompi_mpi_comm_null" },
 			[HANDLE_REQUEST_NULL] = { "ompi_request_null" },
 			[HANDLE_REQUEST_DONE] = { "ompi_request_empty" },
+			[HANDLE_BYTE] = { "ompi_mpi_byte" },
+			[HANDLE_INFO_NULL] = { "ompi_mpi_info_null" },
+			[HANDLE_ERRORS_RETURN] = { "ompi_mpi_errors_return" },
 		},
 		.request_done_mask = UINTPTR_MAX,
 		.in_place = 1,
@@ -105,6 +111,9 @@ static const struct wt_mpi_abi wt_mpi_abis[] = {
 			[HANDLE_COMM_NULL] = { .value = 0x04000000 },
 			[HANDLE_REQUEST_NULL] = { .value = 0x2c000000 },
 			[HANDLE_REQUEST_DONE] = { .value = 0x6c000000 },
+			[HANDLE_BYTE] = { .value = 0x4c00010d },
+			[HANDLE_INFO_NULL] = { .value = 0x1c000000 },
+			[HANDLE_ERRORS_RETURN] = { .value = 0x54000001 },
 		},
 		.request_done_mask = 0xfc000000,
 		.in_place = UINTPTR_MAX,

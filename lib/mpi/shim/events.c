@@ -80,7 +80,7 @@ void wt_mpi_channel_open(void)
 	channel->write = FIND(write);
 	channel->declare = FIND(declare);
 	channel->set = FIND(set);
-	channel->emitter = FIND(open)(WT_MPI_CHANNEL, WAVETAP_FORMAT_DECLARED, WT_MPI_KIND, 0);
+	channel->emitter = FIND(open)(WT_MPI_CHANNEL, WT_MPI_FORMAT, WT_MPI_KIND, 0);
 	declare_marks();
 }
 

@@ -46,12 +46,22 @@ static bool bind_functions(void *library, struct wt_pmpi *pmpi)
 	       BIND(Graph_neighbors_count) && BIND(Dist_graph_neighbors_count);
 }
 
+static bool bind_talk(void *library, struct wt_pmpi_talk *pmpi)
+{
+	return BIND(Publish_name) && BIND(Unpublish_name) && BIND(Lookup_name) &&
+	       BIND(Comm_get_errhandler) && BIND(Comm_set_errhandler) && BIND(Errhandler_free) &&
+	       BIND(Comm_get_parent) && BIND(Comm_dup) && BIND(Comm_free) &&
+	       BIND(Comm_create_keyval) && BIND(Comm_set_attr) && BIND(Barrier) &&
+	       BIND(Allgather) && BIND(Send) && BIND(Recv) && BIND(Iprobe);
+}
+
 static bool bind_library(void *library)
 {
 	const struct wt_mpi_abi *abi = recognise(library);
 
 	if (!abi || !bind_functions(library, &wt_mpi.pmpi))
 		return false;
+	wt_mpi.can_talk = bind_talk(library, &wt_mpi.talk);
 	wt_mpi.abi = *abi;
 	wt_mpi.handle_mask = abi->handle_size == 4 ? UINT32_MAX : UINTPTR_MAX;
 	for (int i = 0; i < HANDLE_COUNT; i++)
@@ -97,6 +107,7 @@ bool wt_mpi_start(void)
 		wt_mpi_groups_start();
 		wt_mpi_set("rank", "%d", wt_mpi_world.rank);
 		wt_mpi_set("ranks", "%d", wt_mpi_world.ranks);
+		wt_mpi_set("job", "%x", wt_mpi_job_id());
 		/* Pairs with the acquire in wt_mpi_is_running(). */
 		__atomic_store_n(&wt_mpi.running, true, __ATOMIC_RELEASE);
 	}

@@ -78,6 +78,30 @@ struct wt_pmpi {
 	int (*Dist_graph_neighbors_count)(wt_word comm, int *in, int *out, int *weighted);
 };
 
+/* More of them, with which the shims of a job talk among themselves. */
+struct wt_pmpi_talk {
+	int (*Publish_name)(const char *name, wt_word info, const char *value);
+	int (*Unpublish_name)(const char *name, wt_word info, const char *value);
+	int (*Lookup_name)(const char *name, wt_word info, char *value);
+	int (*Comm_get_errhandler)(wt_word comm, wt_word *handler);
+	int (*Comm_set_errhandler)(wt_word comm, wt_word handler);
+	int (*Errhandler_free)(wt_word *handler);
+	int (*Comm_get_parent)(wt_word *parent);
+	int (*Comm_dup)(wt_word comm, wt_word *copy);
+	int (*Comm_free)(wt_word *comm);
+	int (*Comm_create_keyval)(int (*copy)(wt_word, int, void *, void *, void *, int *),
+				  int (*destroy)(wt_word, int, void *, void *), int *key,
+				  void *state);
+	int (*Comm_set_attr)(wt_word comm, int key, void *value);
+	int (*Barrier)(wt_word comm);
+	int (*Allgather)(const void *in, int in_count, wt_word in_type, void *out, int out_count,
+			 wt_word out_type, wt_word comm);
+	int (*Send)(const void *data, int count, wt_word type, int rank, int tag, wt_word comm);
+	int (*Recv)(void *data, int count, wt_word type, int rank, int tag, wt_word comm,
+		    wt_word status);
+	int (*Iprobe)(int rank, int tag, wt_word comm, int *flag, wt_word status);
+};
+
 struct wt_mpi_library {
 	bool running;  /* between MPI_Init() and MPI_Finalize() */
 	bool threaded; /* calls may overlap */
@@ -85,6 +109,8 @@ struct wt_mpi_library {
 	wt_word handles[HANDLE_COUNT];
 	struct wt_mpi_abi abi;
 	struct wt_pmpi pmpi;
+	struct wt_pmpi_talk talk;
+	bool can_talk;
 	pthread_mutex_t lock; /* the tables of groups and requests, if @threaded */
 };
 
@@ -121,6 +147,16 @@ static inline wt_word wt_mpi_handle_at(const void *array, size_t index)
 
 	return wt_mpi.abi.handle_size == 4 ? wt_load32(at) : wt_load64(at);
 }
+
+/* roll.c: makes @comm, a private copy of the world. If it @asks, only if all ranks have the shim. */
+bool wt_mpi_gather_shims(bool asks, wt_word *comm);
+
+/* clocks.c: the hosts' clocks */
+
+/* The same on all ranks, and where the launcher allows, different in other jobs. */
+uint32_t wt_mpi_job_id(void);
+/* Within MPI_Init(), before the program can have sent or received anything. */
+void wt_mpi_clocks_start(void);
 
 /* groups.c: the ranks behind a communicator, window or file */
 

@@ -228,15 +228,19 @@ static int trace_poll(struct wt_mpi_frame *frame, wt_mpi_function *next, bool un
 	return error;
 }
 
-static WT_COLD void follow_life_cycle(const struct wt_mpi_call *call, bool understood)
+/* An interposer's MPI_Init() may call MPI_Init_thread(), and both come here. */
+static WT_COLD void follow_init(bool understood)
 {
-	if (call->kind == KIND_FINALIZE)
-		wt_mpi_runs_collect();
-	if (!understood)
-		return;
-	if (call->kind == KIND_INIT)
-		wt_mpi_start();
-	else
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	if (understood && wt_mpi_start())
+		pthread_once(&once, wt_mpi_clocks_start);
+}
+
+static WT_COLD void follow_finalize(bool understood)
+{
+	wt_mpi_runs_collect();
+	if (understood)
 		__atomic_store_n(&wt_mpi.running, false, __ATOMIC_RELAXED);
 }
 
@@ -265,6 +269,8 @@ int wt_mpi_trace(const struct wt_mpi_call *call, wt_mpi_function *next, wt_word 
 	} else {
 		push(&frame, detailed, begin);
 		error = wt_mpi_forward(next, args);
+		if (unlikely(call->kind == KIND_INIT) && !error)
+			follow_init(understood);
 		pop(&frame, detailed, error, wt_mpi_now());
 	}
 
@@ -272,7 +278,7 @@ int wt_mpi_trace(const struct wt_mpi_call *call, wt_mpi_function *next, wt_word 
 		wt_mpi_group_drop(frame.group);
 	if (unlikely(frame.heap))
 		free(frame.heap);
-	if (unlikely(call->kind == KIND_INIT || call->kind == KIND_FINALIZE) && !error)
-		follow_life_cycle(call, understood);
+	if (unlikely(call->kind == KIND_FINALIZE) && !error)
+		follow_finalize(understood);
 	return error;
 }

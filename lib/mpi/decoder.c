@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: MIT
+/* The format of the MPI shim: the declared decoder, with each record also followed across ranks. */
+#include "mpi/decoder.h"
+
+#include "declared/private.h"
+#include "systems.h"
+#include "util/error.h"
+
+#define LABELS_MAX 4096
+
+static struct wt_mpi_rank *rank_of(const struct wt_channel *channel)
+{
+	return ((struct wt_declared_channel *)channel->state)->wrapper;
+}
+
+static struct wt_mpi_thread *thread_of(const struct wt_stream *stream)
+{
+	return ((struct wt_declared_stream *)stream->state)->wrapper;
+}
+
+static int open_decoder(struct wavetap_input *input, struct wt_timeline *timeline, void **result)
+{
+	struct wt_mpi_decoder *decoder = calloc(1, sizeof(*decoder));
+
+	if (!decoder || wt_declared_format.open(input, timeline, &decoder->declared)) {
+		free(decoder);
+		return wt_no_memory();
+	}
+	decoder->input = input;
+	*result = decoder;
+	return 0;
+}
+
+static void free_rank(struct wt_mpi_rank *rank)
+{
+	wt_array_for_each(thread, &rank->threads)
+		free(*thread);
+	wt_array_free(&rank->threads);
+	wt_map_clear(&rank->inbox, wt_mpi_queue_free);
+	wt_map_clear(&rank->requests, free);
+	wt_map_clear(&rank->persistent, NULL);
+	wt_map_clear(&rank->comms, free);
+	free(rank);
+}
+
+static void close_decoder(void *context)
+{
+	struct wt_mpi_decoder *decoder = context;
+
+	wt_declared_format.close(decoder->declared);
+	wt_array_for_each(job, &decoder->jobs) {
+		wt_mpi_collectives_finish(*job);
+		wt_map_clear(&(*job)->traffic, free);
+		free((*job)->ranks);
+		free(*job);
+	}
+	wt_array_for_each(rank, &decoder->ranks)
+		free_rank(*rank);
+	wt_array_for_each(request, &decoder->spare_requests)
+		free(*request);
+	wt_array_free(&decoder->spare_requests);
+	wt_array_free(&decoder->jobs);
+	wt_array_free(&decoder->ranks);
+	wt_array_free(&decoder->meanings);
+	free(decoder);
+}
+
+static int add_channel(struct wt_channel *channel)
+{
+	struct wt_mpi_decoder *decoder = channel->decoder;
+	struct wt_mpi_rank *rank = calloc(1, sizeof(*rank));
+	int err;
+
+	if (!rank || wt_array_add(&decoder->ranks, rank)) {
+		free(rank);
+		return wt_no_memory();
+	}
+	rank->decoder = decoder;
+	rank->channel = channel;
+	rank->start = INT64_MAX;
+	TAILQ_INIT(&rank->posted);
+	err = wt_declared_add_channel(decoder->declared, channel);
+	if (!err)
+		((struct wt_declared_channel *)channel->state)->wrapper = rank;
+	return err;
+}
+
+/* All ranks have one shim, and so one numbering of the calls. */
+static int learn(struct wt_mpi_decoder *decoder, const void *data, size_t size)
+{
+	struct wavetap_declaration declaration = { 0 };
+	struct wt_mpi_meaning *meaning;
+	uint32_t label;
+
+	memcpy(&declaration, data, MIN(size, sizeof(declaration)));
+	declaration.name[sizeof(declaration.name) - 1] = '\0';
+	label = declaration.type >> 2;
+	if (label >= LABELS_MAX)
+		return 0;
+	while (decoder->meanings.count <= label)
+		if (wt_array_add(&decoder->meanings, (struct wt_mpi_meaning){ 0 }))
+			return -ENOMEM;
+	meaning = &decoder->meanings.items[label];
+	if (!meaning->name)
+		wt_mpi_find_meaning(declaration.name, meaning);
+	else if (strcmp(meaning->name, declaration.name) != 0)
+		wt_input_note(decoder->input, "different releases of wavetap have recorded the "
+					      "ranks, so their messages may be matched wrongly");
+	return 0;
+}
+
+static int define(struct wt_channel *channel, uint32_t type, const void *data, size_t size)
+{
+	int err = wt_declared_define(channel, type, data, size);
+
+	return err || type != WAVETAP_DEFINE_RECORD ? err : learn(channel->decoder, data, size);
+}
+
+static int add_stream(struct wt_stream *stream)
+{
+	struct wt_mpi_rank *rank = rank_of(stream->channel);
+	struct wt_mpi_thread *thread = calloc(1, sizeof(*thread));
+	int err;
+
+	if (!thread || wt_array_add(&rank->threads, thread)) {
+		free(thread);
+		return wt_no_memory();
+	}
+	thread->rank = rank;
+	thread->stream = stream;
+	rank->start = MIN(rank->start, stream->start);
+	err = wt_declared_format.add_stream(stream);
+	if (!err)
+		((struct wt_declared_stream *)stream->state)->wrapper = thread;
+	return err;
+}
+
+static int start(void *context)
+{
+	struct wt_mpi_decoder *decoder = context;
+
+	decoder->clock_error = wt_mpi_clock_error(decoder);
+	return wt_mpi_find_jobs(decoder);
+}
+
+static int decode(struct wt_stream *stream, const struct wt_record *records, size_t count)
+{
+	const struct wt_declared_stream *drawn = stream->state;
+	struct wt_mpi_thread *thread = drawn->wrapper;
+	int err = 0;
+
+	if (!thread->rank->job)
+		return wt_declared_decode(stream, records, count);
+	if (thread->rank->decoder->is_unordered)
+		return wt_mpi_follow(thread, records, count, NULL) ?:
+			       wt_declared_decode(stream, records, count);
+	for (size_t i = 0; !err && i < count; i++) {
+		err = wt_mpi_follow(thread, records + i, 1, drawn->stack);
+		err = err ?: wt_declared_decode(stream, records + i, 1);
+	}
+	return err;
+}
+
+/* The threads of one rank share its requests, and so must stay in order. */
+static ptrdiff_t decode_ahead(struct wt_stream *stream, const struct wt_record *records,
+			      size_t count)
+{
+	struct wt_mpi_rank *rank = thread_of(stream)->rank;
+
+	rank->decoder->is_unordered = true;
+	if (rank->threads.count > 1)
+		return 0;
+	return decode(stream, records, count) ?: (ptrdiff_t)count;
+}
+
+static void describe(struct wt_stream *stream, const struct wt_record *record,
+		     struct wt_description *description)
+{
+	wt_declared_format.describe(stream, record, description);
+}
+
+static void gap(struct wt_stream *stream, int64_t time, const struct wt_break *what)
+{
+	wt_mpi_lose_sight(thread_of(stream));
+	wt_declared_gap(stream, time, what);
+}
+
+static void end_stream(struct wt_stream *stream, int64_t time)
+{
+	thread_of(stream)->end = time;
+	wt_declared_end_stream(stream, time);
+}
+
+static int report(void *decoder, struct json_object *object)
+{
+	return wt_mpi_report(decoder, object);
+}
+
+static const struct wt_format format = {
+	.name = WT_MPI_FORMAT,
+	.open = open_decoder,
+	.close = close_decoder,
+	.add_channel = add_channel,
+	.define = define,
+	.add_stream = add_stream,
+	.start = start,
+	.decode = decode,
+	.decode_ahead = decode_ahead,
+	.describe = describe,
+	.gap = gap,
+	.end_stream = end_stream,
+	.report = report,
+};
+
+const struct wt_system wt_mpi_system = {
+	.formats = (const struct wt_format *const[]){ &format, NULL },
+	.shim = "libwavetap-mpi.so",
+	.shim_kinds = WT_MPI_KIND,
+};

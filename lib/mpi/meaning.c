@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: MIT
+/* Calls are known by name, so that the table may change without a change to the trace format. */
+#include "mpi/decoder.h"
+
+#define ROW(name, kind, signature) { "MPI_" #name, signature, KIND_##kind },
+
+static const struct row {
+	char name[40];
+	char signature[WT_MPI_ARGS_MAX + 1];
+	uint8_t kind;
+} rows[] = { { "mpi_started", "", WT_MPI_STARTED },
+	     { "mpi_completed", "", WT_MPI_COMPLETED },
+	     { "mpi_failed", "", WT_MPI_FAILED },
+	     WT_MPI_CALLS(ROW) };
+
+static enum wt_mpi_flow flow_of(const struct row *row)
+{
+	if (row->kind < KIND_COLLECTIVE || row->kind == KIND_NEIGHBORS || row->kind == KIND_FREE ||
+	    strcasestr(row->name, "scan"))
+		return FLOW_NONE;
+	if (!strchr(row->signature, ARG_PEER))
+		return FLOW_ALL;
+	return strcasestr(row->name, "bcast") || strcasestr(row->name, "scatter") ? FLOW_FROM_ROOT :
+										    FLOW_TO_ROOT;
+}
+
+bool wt_mpi_find_meaning(const char *name, struct wt_mpi_meaning *meaning)
+{
+	for (const struct row *row = rows; row < rows + ARRAY_SIZE(rows); row++) {
+		if (strcmp(row->name, name) != 0)
+			continue;
+		*meaning = (struct wt_mpi_meaning){
+			.name = row->name,
+			.kind = row->kind,
+			.flow = flow_of(row),
+			.is_poll = strchr(row->signature, ARG_FLAG),
+			.is_probe = strcasestr(name, "probe"),
+			.is_immediate = strchr(row->signature, ARG_NEW_REQUEST),
+			.is_persistent = strchr(row->signature, ARG_NEW_PERSISTENT),
+			.has_peer = strchr(row->signature, ARG_PEER),
+			.awaits_any = strchr(row->signature, ARG_INDEX) ||
+				      strchr(row->signature, ARG_INDICES),
+		};
+		return true;
+	}
+	return false;
+}

@@ -1,0 +1,291 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: MIT
+# Jobs with a recorder for each rank. Hosts are namespaces of this machine.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/mpi.sh
+. "$ROOT/tests/mpi.sh"
+# shellcheck source=tests/ascend.sh
+. "$ROOT/tests/ascend.sh"
+
+PATH=$BUILD/tests/generators:$PATH
+
+# job CASE [OPTION...]: sets JOB to the command of one rank, which records into run/.
+job() {
+	JOB=(wavetap record -o run "${@:2}" -- "${RANK_ENV[@]}" "$PROGRAMS/mpi-job" "$1")
+}
+
+# report STATUS: of run/, into `out`.
+report() {
+	expect_status "$1" wavetap report --json run
+}
+
+# rows LIST MEMBER...: of the report, as "a b; a b".
+rows() {
+	local members="${*:2}"
+	jq -r ".$1 | map([.${members// /, .}] | map(tostring) | join(\" \")) | join(\"; \")" out
+}
+
+# communications: of run/, as "FROM_ROW SENT TO_ROW RECEIVED BYTES TAG".
+communications() {
+	wavetap export run --force -f paraver -o paraver
+	awk -F: '$1 == 3 { print $5, $6, $11, $12, $14, $15 }' paraver/thread.prv
+}
+
+# hang RANKS COMMAND...: runs the launcher's command until the ranks hang, and ends their recorders
+# as a time limit does. A launcher would follow that with SIGKILL.
+hang() {
+	"${@:2}" >log 2>&1 &
+	local launcher=$! rank
+	for ((rank = 0; rank < $1; rank++)); do
+		wait_until test -e "ready-$rank"
+	done
+	xargs kill -TERM <recorders
+	wait_until all_have_ended
+	touch over
+	wait $launcher || true
+}
+
+all_have_ended() {
+	[ "$(cat ended 2>/dev/null | wc -l)" = "$(wc -l <recorders)" ]
+}
+
+# shellcheck disable=SC2016
+NOTING=(sh -c '"$@" & echo $! >>recorders; wait; echo >>ended; until [ -e over ]; do sleep 0.05; done' -)
+
+hang_in() {
+	job "$2"
+	hang "$1" "mpirun.$MPI" -n "$1" "${NOTING[@]}" "${JOB[@]}"
+	report 0
+}
+
+need_namespaces() {
+	NAMESPACES=(unshare --uts --time --fork)
+	((EUID == 0)) || NAMESPACES+=(--map-root-user)
+	"${NAMESPACES[@]}" true || skip "there are no UTS and time namespaces"
+}
+
+# on_host NAME SECONDS [VARIABLE=VALUE...]: sets HOST to what starts a command on a host of that
+# name, whose monotonic clock is ahead by SECONDS.
+on_host() {
+	# shellcheck disable=SC2016
+	HOST=("${NAMESPACES[@]}" --monotonic "$2" sh -c 'hostname "$0" && exec env "$@"' "$1" "${@:3}")
+}
+
+# as_task RANK COMMAND...: as srun starts it.
+as_task() {
+	SLURM_PROCID=$1 SLURM_STEP_NUM_TASKS=3 SLURM_STEP_ID=0 "${@:2}"
+}
+
+with_mpi_messages_are_matched() {
+	job matching
+	"mpirun.$MPI" -n 2 "${JOB[@]}"
+	expect_equal "$(echo run/*)" "run/rank-0.wavetap run/rank-1.wavetap"
+	report 0
+	expect_equal "$(rows traffic from to messages bytes)" "0 1 9 45; 1 0 1 10"
+	expect_json out '[.messages[]] == [10, 0, 0, 0, 0] and .blocked == [] and (has("verdict") | not)'
+	# An arrow has the time of its send, and the size that its receive got.
+	expect_equal "$(communications | awk '$1 == 1 && $3 == 2' | sort -k2n | cut -d ' ' -f 5,6 | xargs)" \
+		"1 5 2 5 3 6 4 6 5 6 6 6 7 7 8 8 9 9"
+}
+
+test_arrows_in_perfetto_join_the_calls() {
+	need_reference tools/perfetto-sql
+	make-job run 3 2
+	wavetap export run -o t.pftrace
+	wavetap export run -o t.csv
+	"$ROOT/tests/check-perfetto" t.pftrace t.csv "select a.name || ' ' || b.name || ' ' || count(*)
+		from flow join slice a on a.id = slice_out join slice b on b.id = slice_in
+		where a.track_id != b.track_id group by a.name, b.name" >flows || exit
+	expect_equal "$(<flows)" "MPI_Isend MPI_Waitall 12"
+}
+
+test_the_late_rank_is_named() {
+	make-job run 5 100
+	report 0
+	expect_json out '.messages.matched == 1000 and .waited_for[0].rank == 2'
+	# Each time, four ranks wait 20 us in the reduction, and two nearly as long for a message.
+	expect_json out '.waited_for[0] | (.in_collectives_ns - 8e6 | fabs) < 4e4 and (.in_messages_ns - 3.9e6 | fabs) < 2e5'
+	expect_json out '[.waited_for[1:][].total_ns] | add < 1e5'
+}
+
+test_ranks_longer_than_a_chunk_are_matched() {
+	make-job run 3 5000
+	report 0
+	expect_json out '[.messages[]] == [30000, 0, 0, 0, 0]'
+	expect_equal "$(communications | awk '$4 > $2 && $4 - $2 < 50000' | wc -l)" 30000
+}
+
+test_matching_recovers_after_a_gap() {
+	make-job run 3 10 0
+	report 0
+	expect_json out '.lost == 16 and [.messages[]] == [56, 2, 2, 0, 0]'
+	expect_equal "$(communications | awk '$4 > $2 && $4 - $2 < 50000' | wc -l)" 56
+}
+
+test_a_missing_or_damaged_rank_costs_only_itself() {
+	make-job run 6 10
+	rm run/rank-2.wavetap
+	report 3
+	expect_text err 'no trace of rank 2 of 6'
+	expect_json out '[.ranks[].rank] == [0, 1, 3, 4, 5] and .messages.matched == 80 and .blocked == []'
+	expect_json out '[.traffic[].messages] == [range(12) | 10]'
+	truncate -s 100 run/rank-3.wavetap
+	report 3
+	expect_text err 'rank-3.wavetap is cut short'
+	expect_json out '[.ranks[].rank] == [0, 1, 4, 5] and .messages.matched == 60'
+	expect_status 3 wavetap export run -o t.pftrace
+	expect_text err 'no trace of ranks 2-3 of 6'
+}
+
+test_two_runs_in_one_folder_stay_apart() {
+	make-job run 3 2
+	make-job run 3 1
+	report 0
+	expect_json out '[.messages[]] == [18, 0, 0, 0, 0] and ([.traffic[].job] | unique) == [1, 2]'
+}
+
+test_many_ranks_need_few_descriptors() {
+	make-job run 200 2
+	ulimit -n 32
+	report 0
+	expect_json out '.messages.matched == 800'
+}
+
+with_mpi_deadlock_is_explained() {
+	hang_in 3 deadlock
+	expect_equal "$(jq -r .verdict out)" "deadlock: rank 0 waits in MPI_Recv for rank 1, \
+which waits in MPI_Recv for rank 2, which waits in MPI_Recv for rank 0"
+	expect_equal "$(rows blocked ranks call waiting_for)" "0-2 MPI_Recv from rank+1 tag 7 rank+1"
+}
+
+test_a_skipped_collective_is_a_deadlock() {
+	use_mpi openmpi
+	hang_in 2 skipped-collective
+	expect_equal "$(jq -r .verdict out)" \
+		"deadlock: rank 0 waits in MPI_Finalize for rank 1, which waits in MPI_Barrier for rank 0"
+}
+
+test_a_straggler_is_found_through_requests() {
+	use_mpi openmpi
+	hang_in 4 straggler
+	expect_text out '3 of 4 ranks were waiting, in the end for rank 1 \(outside MPI\)'
+	expect_equal "$(rows blocked ranks call waiting_for)" \
+		"0 MPI_Waitall rank 1; 1 none, after MPI_Init null; 2-3 MPI_Barrier ranks 0-1"
+	expect_equal "$(jq -r '.blocked[0].requests' out)" \
+		"MPI_Irecv from rank 2 tag 3 (matched); MPI_Irecv from rank 1 tag 4"
+}
+
+# expect_no_message_before_its_time ERROR_NS
+expect_no_message_before_its_time() {
+	communications >messages
+	expect_equal "$(wc -l <messages)" 40
+	expect_equal "$(awk -v error="$1" '$4 + error < $2' messages)" ""
+}
+
+with_mpi_clocks_are_corrected() {
+	need_namespaces
+	[ -z "${SANITIZE:-}" ] || skip "the sanitizers need the real clocks"
+	local command=("mpirun.$MPI") epoch=${EPOCHREALTIME/./}000 error name ranks seconds skew
+	RANK_ENV=()
+	job ring
+	while read -r name ranks seconds skew; do
+		on_host "$name" "$seconds" "SKEW=$skew $epoch" "LD_PRELOAD=$BUILD/tests/mocks/skewed-clocks.so"
+		command+=(-n "$ranks" "${HOST[@]}" "${JOB[@]}" :)
+	done <<-END
+		a 1 10 0 0
+		b 2 5000 7000000000 50000
+		c 1 90000 -3000000000 -80000
+	END
+	UCX_HANDLE_ERRORS=none "${command[@]::${#command[@]}-1}"
+	report 0
+	expect_equal "$(rows clocks host aligned_by)" "a start and end; b start and end; c start and end"
+	error=$(jq .alignment_error_ns out)
+	expect_json out '.messages.matched == 40 and .messages.by_at_most_ns <= .alignment_error_ns'
+	expect_json out '.clocks[1] | .offset_ns > 7e9 and (.drift_ppb - 5e7 | fabs) < .error_ns * 8 + 1e5'
+	expect_no_message_before_its_time "$error"
+
+	export WAVETAP_CLOCK_SYNC=off
+	report 0
+	expect_json out '.messages.by_at_most_ns > 9e9 and (.alignment | test("Unix time"))'
+	expect_status 1 bash -c "$(declare -f); expect_no_message_before_its_time $error"
+	expect_text err "got '[0-9]+ [0-9]+ [0-9]+ "
+}
+
+test_the_first_measurement_serves_a_job_that_is_killed() {
+	use_mpi openmpi
+	need_namespaces
+	job crash --stage local
+	on_host far 1000
+	hang 2 "mpirun.$MPI" -n 1 "${NOTING[@]}" "${JOB[@]}" : -n 1 "${HOST[@]}" "${NOTING[@]}" "${JOB[@]}"
+	report 0
+	expect_json out '[.clocks[].aligned_by] == ["start", "start"] and .messages.matched == 20'
+	expect_json out '.clocks[1] | (.offset_ns | fabs) <= .error_ns + 1e6'
+	expect_equal "$(ls local)" ""
+}
+
+with_mpi_a_rank_without_the_shim_hangs_nothing() {
+	job ring
+	local bare=(env ASAN_OPTIONS=detect_leaks=0 "$PROGRAMS/mpi-job" ring) other
+	mkdir other
+	(cd other && timeout 100 "mpirun.$MPI" -n 1 "${bare[@]}" : -n 1 "${JOB[@]}") &
+	other=$!
+	timeout 100 "mpirun.$MPI" -n 2 "${JOB[@]}" : -n 1 "${bare[@]}"
+	wait $other
+	report 3
+	expect_json out '[.ranks[].rank] == [0, 1] and .messages.matched == 10'
+}
+
+test_ranks_out_of_sight_are_named() {
+	use_mpi openmpi
+	ln -s "$PROGRAMS/mpi-job" 'my job'
+	export ASAN_OPTIONS=detect_leaks=0
+	expect_status 0 wavetap record -o run -- "mpirun.$MPI" -n 1 './my job' ring : \
+		-n 2 -x WAVETAP_RECORDER= './my job' ring
+	expect_text err "ranks 1-2 of 3 ran out of this recorder's sight"
+	expect_text err "run: mpirun.$MPI -n 1 wavetap record -o DIR -- './my job' ring : -n 2 -x \
+WAVETAP_RECORDER= wavetap record -o DIR -- './my job' ring$"
+}
+
+test_a_host_records_its_devices_once() {
+	npus 5
+	local rank
+	for rank in 0 1 2; do
+		as_task $rank exec wavetap record -o run -k kernel -- \
+			sh -c "touch ready-$rank; until [ -e over ]; do sleep 0.05; done" 2>"said-$rank" &
+	done
+	wait_until test -e ready-0 -a -e ready-1 -a -e ready-2
+	touch over
+	wait
+	expect_equal "$(echo run/*)" "run/rank-0.wavetap run/rank-1.wavetap run/rank-2.wavetap"
+	expect_equal "$(cat said-* | grep -c 'the device channels were started')" 1
+}
+
+test_a_batch_script_is_no_job() {
+	SLURM_PROCID=0 SLURM_NTASKS=8 wavetap record -o one.wavetap -- true
+	[ -f one.wavetap ]
+	expect_status 1 as_task 1 wavetap record -o one.wavetap -- true
+	expect_text err 'one.wavetap is no folder'
+}
+
+has_records() {
+	wavetap report --json run >out 2>err || true
+	[ "$(jq .records out)" = 2 ]
+}
+
+# The command outlasts SIGTERM, so only SIGKILL ends the recorder.
+test_sigterm_saves_a_staged_trace_at_once() {
+	# shellcheck disable=SC2016
+	as_task 1 exec wavetap record -o run --stage local -- sh -c \
+		'trap "" TERM; emitting push:a pop:a; touch ready; while kill -0 $PPID; do sleep 0.05; done' &
+	local recorder=$!
+	wait_until test -e ready
+	has_records && fail "the records were not staged"
+	kill -TERM $recorder
+	wait_until has_records
+	kill -KILL $recorder
+	wait $recorder || true
+}
+
+define_mpi_tests
+run_tests "$@"
