@@ -44,11 +44,13 @@ load_npu() {
 
 # device_tasks INPUT: all that the device alone says of each task, with starts after the first's.
 device_tasks() {
-	local start rest first=
-	ascend-activities "$1" |
-		jq -r '"\(.start) \(.stream) \(.task) \(if .status == "ended" then .ns else .status end)"' |
-		while read -r start rest; do
-			# To a microsecond: each anchor rounds in its own way.
-			echo "$rest $(((start - ${first:=$start}) / 1000))"
-		done
+	local line first=
+	local form='("stream".*"task":[0-9]+).*"start":"([0-9]+)".*"ns":([0-9]+).*"status":"([a-z]+)"'
+	ascend-activities "$1" | while read -r line; do
+		[[ $line =~ $form ]]
+		set -- "${BASH_REMATCH[@]:1}"
+		# To a microsecond: each anchor rounds in its own way.
+		echo "$1 $((($2 - ${first:=$2}) / 1000)) $4"
+		[ "$4" != ended ] || echo "$3"
+	done
 }

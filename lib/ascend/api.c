@@ -152,7 +152,7 @@ static int take_definitions(struct wavetap_ascend_live *live, struct live_stream
 	wavetap_for_each_record(entry, &entries)
 		if (!err && own->is_added)
 			err = wt_npu_format.define(channel, entry->type, entry + 1, entry->size);
-	return err;
+	return err ?: wt_npu_format.start(live->decoder);
 }
 
 static int take_batch(struct wavetap_ascend_live *live, struct live_stream *own,

@@ -189,6 +189,7 @@ static WT_INLINE int add_launch(struct wt_npu_channel *channel, struct wt_npu_th
 	launch->stream = stream;
 	launch->thread = decoder->timeline && !is_graph ? thread : NULL;
 	launch->is_graph = is_graph;
+	wt_npu_prefetch(launch->name ?: launch->op);
 	replace_graph(npu, launch->entry.key);
 	wt_npu_append(&npu->launches, &launch->entry);
 	decoder->launches_waiting += !is_graph;

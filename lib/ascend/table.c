@@ -4,8 +4,8 @@
 #include "util/error.h"
 
 #define FIRST_BUCKETS 512
-/* A sparse table mispredicts less, which is worth its room only while it fits a cache. */
-#define SPARSE_BUCKETS_MAX 16384
+/* A sparse table mispredicts less, which is worth its room only while that is small. */
+#define SPARSE_BUCKETS_MAX 131072
 #define SLAB_OBJECTS	   64
 
 int wt_npu_table_grow(struct wt_npu_table *table)

@@ -54,6 +54,13 @@ static WT_INLINE void wt_npu_append(struct wt_npu_table *table, struct wt_npu_en
 	table->count++;
 }
 
+/* The first two cache lines of an object, which may be NULL. */
+static WT_INLINE void wt_npu_prefetch(const void *object)
+{
+	__builtin_prefetch(object);
+	__builtin_prefetch((const void *)((uintptr_t)object + 64));
+}
+
 int wt_npu_table_grow(struct wt_npu_table *table);
 
 /* Makes room for one wt_npu_append(). */

@@ -127,6 +127,8 @@ static WT_INLINE void take_names(struct wt_npu_activity *task, const struct wt_n
 
 static WT_INLINE void use_up(struct wt_npu *npu, struct wt_npu_launch *launch)
 {
+	/* The stream's next task has the next id, and its launch may have left the cache. */
+	wt_npu_prefetch(wt_npu_bucket(&npu->launches, launch->entry.key + 1)->first);
 	if (launch->is_graph)
 		return;
 	launch->stream->taken = MAX(launch->stream->taken, launch->serial);

@@ -68,4 +68,5 @@ compare '2 M, 256 streams' 2000000 'device 0 5 50; load 1000000 256 200 10000' "
 compare '2 M, 64 streams, 310B, named by launches' 2000000 \
 	'device 0 7 47.999001; load 1000000 64 200 10000 1'
 compare '2 M, 64 streams, V6, launches seem late' 2000000 'device 0 15 50; load 1000000 64 200 -5000'
-compare '20 M, 64 streams' 20000000 'device 0 5 50; load 10000000 64 2000 100000'
+compare '2 M, 64 streams, 2,000 names' 2000000 'device 0 5 50; load 1000000 64 2000 10000'
+compare '20 M, 64 streams' 20000000 'device 0 5 50; load 10000000 64 200 10000'

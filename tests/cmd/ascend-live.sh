@@ -24,7 +24,9 @@ same_as_folder() {
 	npus "$2"
 	load_npu "$1"
 	record kernel true
-	expect_equal "$(device_tasks t.wavetap)" "$(device_tasks "$1")"
+	device_tasks "$1" >expected
+	expect_text expected ended
+	device_tasks t.wavetap | cmp - expected
 }
 
 test_made_bytes_in_random_pieces_give_the_same_tasks() {

@@ -169,7 +169,8 @@ int prof_stop(uint32_t npu, uint32_t number)
 	channel->flushed = logged(channel);
 	channel->is_stopping = true;
 	/* Counted in turns and not in seconds, so that a loaded machine changes nothing. */
-	for (int turn = 0; turn < 3000 && channel->read < channel->flushed; turn++) {
+	for (int turn = 0; turn < 3000 && channel->read < channel->flushed && !knob("fail-read");
+	     turn++) {
 		unlock(0);
 		usleep(1000);
 		lock_channel(npu, number);

@@ -332,7 +332,6 @@ static void a_failed_read_ends_the_channel_with_its_cause(void **state)
 	log_tasks("npu0.50", 1, 64, 0);
 	assert_eventually(wavetap_read(a.reader) == -ENODEV || wavetap_input_problem(input, 0));
 	assert_non_null(strstr(wavetap_input_problem(input, 0) ?: "", "cannot read channel 50"));
-	set("npu0.50", "");
 }
 
 static void the_handlers_error_comes_back(void **state)

@@ -78,8 +78,9 @@ test_a_folder_replayed_keeps_its_names() {
 	serve replay-npu0/stars --replay prof
 	wavetap record -o t.wavetap -k kernel
 	stop_serving
-	expect_equal "$(activities t.wavetap true name stream task ns)" \
-		"$(activities prof true name stream task ns)"
+	ascend-kernels prof >expected
+	expect_text expected 'Kernel4: [0-9]+ ns'
+	ascend-kernels t.wavetap | cmp - expected
 }
 
 run_tests "$@"
