@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 #
 # make          the command, the libraries and the examples
+# make install  into PREFIX; see docs/install.md
 # make check    every test
 # make lint     formatting and static checks
 # make bench    benchmarks beside their peers
@@ -32,8 +33,13 @@ ALL_CFLAGS = -std=gnu11 -pthread -fPIC -fno-semantic-interposition $(WARNINGS) \
 
 # $(call objects,SOURCES)
 objects = $(patsubst %.c,$(O)/obj/%.o,$(1))
-# $(call rpath,DIR): the linker flag to find libraries in DIR, relative to the output.
-rpath = -Wl,-rpath,'$$ORIGIN/$(1)'
+# $(call rpath,DIR): the linker flag to find libraries in DIR, relative to the output. A package
+# whose libraries are in the system's own folder builds with RPATH empty.
+RPATH ?= 1
+rpath = $(if $(RPATH),-Xlinker -rpath='$$ORIGIN/$(1)')
+ifeq ($(RPATH),)
+export LD_LIBRARY_PATH := $(abspath $(O))/lib$(addprefix :,$(LD_LIBRARY_PATH))
+endif
 
 Q := $(if $(V),,@)
 say = $(if $(V),,@printf '  %-6s %s\n' $(1) $@)
@@ -50,7 +56,7 @@ endef
 .SECONDARY:
 all:
 
-$(O)/obj/%.o: %.c
+$(O)/obj/%.o: %.c $(O)/obj/features
 	$(call say,CC)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
@@ -58,6 +64,6 @@ $(O)/obj/%.o: %.c
 clean:
 	rm -rf $(O)
 
-FIRST := mk/lib.mk mk/tools.mk mk/test.mk
+FIRST := mk/needs.mk mk/lib.mk mk/tools.mk mk/test.mk
 include $(FIRST) $(filter-out $(FIRST),$(sort $(wildcard mk/*.mk)))
 -include $(shell find $(O)/obj -name '*.d' 2>/dev/null)

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: MIT
 # libwavetap, libwavetap-emit, the shims' common rules, and the public headers.
 
-LIB_PACKAGES := libudev libkmod libzstd libxxhash json-c
-LIB_LIBS := $(shell pkg-config --libs $(LIB_PACKAGES)) -ldl -lm
+LIB_PACKAGES := libzstd libxxhash json-c $(if $(HAVE_LIBUDEV),libudev) $(if $(HAVE_LIBKMOD),libkmod)
+LIB_LIBS := $(call package_flags,--libs,$(LIB_PACKAGES)) -ldl -lm
 
 # A system's shim is in lib/SYSTEM/shim/, and so is no part of libwavetap.
 LIB_SOURCES := $(filter-out lib/emit/%,$(wildcard lib/*.c lib/*/*.c)) lib/emit/protocol.c

@@ -7,7 +7,7 @@ C_FILES = $(call tree,-name '*.[ch]' ! -name '*.mod.c')
 SHELL_FILES = $(shell grep -lE '^\#(!.*sh| shellcheck shell=.*)$$' \
 	$(call tree,! -name '*.[ch]' ! -path 'tests/fixtures/*'))
 # Kernel code has sparse and W=1 instead.
-TIDY_FILES := $(filter-out kmod/% tests/kmod/%,$(call tree,-name '*.c'))
+TIDY_FILES := $(filter-out kmod/% tests/kmod/% tools/examples/edu/%,$(call tree,-name '*.c'))
 TIDY_STAMPS := $(TIDY_FILES:%=$(O)/lint/%.ok)
 
 .PHONY: lint lint-format lint-tidy lint-shell format

@@ -2,7 +2,8 @@
 # The command and the examples. Both see only the public headers.
 
 WAVETAP := $(O)/bin/wavetap
-COMMAND_LIBS := $(shell pkg-config --libs json-c smartcols)
+COMMAND_OBJECTS := $(call objects,$(wildcard tools/wavetap/*.c))
+COMMAND_LIBS := $(call package_flags,--libs,json-c smartcols)
 
 # Those named mpi-* are built in mpi.mk.
 EXAMPLES := $(patsubst tools/%.c,$(O)/%, \
@@ -11,7 +12,7 @@ EXAMPLES := $(patsubst tools/%.c,$(O)/%, \
 all: $(WAVETAP) $(EXAMPLES)
 
 $(WAVETAP): private LIBS = $(COMMAND_LIBS) $(call rpath,../lib)
-$(WAVETAP): $(call objects,$(wildcard tools/wavetap/*.c)) $(LIBWAVETAP)
+$(WAVETAP): $(COMMAND_OBJECTS) $(LIBWAVETAP)
 	$(link)
 
 $(EXAMPLES): private LIBS += -lm $(call rpath,../lib)

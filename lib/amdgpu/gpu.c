@@ -3,7 +3,6 @@
 #include "amdgpu/gpu.h"
 
 #include <fcntl.h>
-#include <libudev.h>
 #include <linux/magic.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -11,6 +10,10 @@
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
 #include <unistd.h>
+
+#ifdef HAVE_LIBUDEV
+#include <libudev.h>
+#endif
 
 #include "util/clock.h"
 #include "util/error.h"
@@ -20,6 +23,8 @@
 #define PATH_SIZE 160
 
 #define GFXOFF_STATUS_ON 2
+
+#ifdef HAVE_LIBUDEV
 
 static int add_if_amdgpu(struct wt_gpus *gpus, struct udev_device *card)
 {
@@ -61,6 +66,15 @@ int wt_gpus_find(struct wt_gpus *gpus)
 	udev_unref(udev);
 	return err;
 }
+
+#else /* HAVE_LIBUDEV */
+
+int wt_gpus_find(struct wt_gpus *gpus)
+{
+	return wt_fail(-EOPNOTSUPP, "this wavetap was built without libudev, which finds AMD GPUs");
+}
+
+#endif /* HAVE_LIBUDEV */
 
 static bool is_locked_down(void)
 {

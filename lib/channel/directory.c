@@ -102,6 +102,10 @@ int wt_directory_miss(const struct wt_directory *directory, const char *device, 
 		look = "it comes from the wavetap_host module, which 'sudo wavetap setup' loads";
 	else if (kind && wt_systems_hint(kind, hint, sizeof(hint)))
 		look = hint;
+#ifndef HAVE_LIBUDEV
+	if (look != hint)
+		look = "this wavetap was built without libudev, and cannot find the module's channels";
+#endif
 
 	if (!device)
 		return wt_fail(-ENOENT, "no channel has the kind '%s': %s", kind, look);

@@ -3,12 +3,16 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#ifdef HAVE_LIBKMOD
 #include <libkmod.h>
+#endif
 
 #include "channel/library.h"
 #include "channel/tap.h"
 #include "util/clock.h"
 #include "util/error.h"
+
+#ifdef HAVE_LIBKMOD
 
 #define NODE_POLL_US 10000
 
@@ -93,3 +97,14 @@ int wavetap_load_modules(void)
 	kmod_unref(kmod);
 	return err;
 }
+
+#else /* HAVE_LIBKMOD */
+
+int wavetap_load_modules(void)
+{
+	return wt_fail(
+		-EOPNOTSUPP,
+		"this wavetap was built without libkmod: run 'sudo modprobe -a wavetap wavetap_host'");
+}
+
+#endif /* HAVE_LIBKMOD */

@@ -6,7 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#ifdef HAVE_LIBUDEV
 #include <libudev.h>
+#endif
 
 #include "channel/directory.h"
 #include "channel/tap.h"
@@ -17,6 +19,8 @@ void wt_node_path(char path[WT_NODE_PATH_SIZE], const struct wavetap_channel_inf
 	snprintf(path, WT_NODE_PATH_SIZE, WT_NODE_FOLDER "/%s/%s", channel->device,
 		 channel->desc.name);
 }
+
+#ifdef HAVE_LIBUDEV
 
 static uint64_t number(struct udev_device *device, const char *attribute)
 {
@@ -165,3 +169,25 @@ bool wt_udev_watch_drain(struct wt_udev_watch *watch)
 	}
 	return has_changed;
 }
+
+#else /* HAVE_LIBUDEV */
+
+int wt_udev_scan(struct wt_directory *directory)
+{
+	return 0;
+}
+
+void wt_udev_watch_open(struct wt_udev_watch *watch, int epoll_fd)
+{
+}
+
+void wt_udev_watch_close(struct wt_udev_watch *watch)
+{
+}
+
+bool wt_udev_watch_drain(struct wt_udev_watch *watch)
+{
+	return false;
+}
+
+#endif /* HAVE_LIBUDEV */

@@ -25,6 +25,7 @@
 	X(list) \
 	X(serve) \
 	X(setup) \
+	X(doctor) \
 	/* end */
 /* clang-format on */
 
