@@ -11,8 +11,10 @@ ARM64_LIBDIR = $(ARM64_ROOT)/usr/lib/aarch64-linux-gnu
 ARM64_PACKAGES := libc6-dev libgcc-s1 libudev-dev libkmod-dev libzstd-dev libxxhash-dev \
 	libjson-c-dev libsmartcols-dev libncurses-dev libcmocka-dev
 
+# The folder's C library comes before the compiler's own, which may be of another version.
 ARM64_MAKE = PKG_CONFIG_SYSROOT_DIR='$(ARM64_ROOT)' PKG_CONFIG_LIBDIR='$(ARM64_LIBDIR)/pkgconfig' \
 	$(SUBMAKE) O=$(O)/arm64 CC='$(ARM64_CC) --sysroot=$(ARM64_ROOT)' MPICC=none \
+	CPPFLAGS='-isystem $(ARM64_ROOT)/usr/include/aarch64-linux-gnu -isystem $(ARM64_ROOT)/usr/include' \
 	LDFLAGS='-L$(ARM64_LIBDIR) -Wl,-rpath-link,$(ARM64_ROOT)/lib/aarch64-linux-gnu:$(ARM64_LIBDIR)'
 
 .PHONY: arm64 check-arm64 check-unit

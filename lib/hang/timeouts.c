@@ -2,10 +2,13 @@
 #include "hang/timeouts.h"
 
 #include <ctype.h>
-#include <libkmod.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+#ifdef HAVE_LIBKMOD
+#include <libkmod.h>
+#endif
 
 #include "hang/records.h"
 #include "util/clock.h"
@@ -61,6 +64,8 @@ void wt_timeouts_parse(struct wt_timeouts *timeouts, const char *description, co
 	}
 }
 
+#ifdef HAVE_LIBKMOD
+
 static void read_description(const struct kmod_module *module, char *description)
 {
 	struct kmod_list *list = NULL, *item;
@@ -90,14 +95,12 @@ static void complete_value(const struct kmod_module *module, char *value)
 	}
 }
 
-static void read_amdgpu(struct wt_timeouts *timeouts)
+static void ask_libkmod(char *description, char *value)
 {
-	char description[TEXT_SIZE] = "", value[TEXT_SIZE], path[PATH_MAX];
+	char path[PATH_MAX];
 	struct kmod_ctx *kmod = realpath(MODULE, path) ? kmod_new(NULL, NULL) : NULL;
 	struct kmod_module *module;
 
-	if (wt_read_short_file(MODULE "/parameters/" PARAMETER, value, sizeof(value)))
-		value[0] = '\0';
 	if (kmod)
 		kmod_set_log_priority(kmod, 0);
 	if (kmod && !kmod_module_new_from_name(kmod, basename(path), &module)) {
@@ -106,6 +109,19 @@ static void read_amdgpu(struct wt_timeouts *timeouts)
 		kmod_module_unref(module);
 	}
 	kmod_unref(kmod);
+}
+
+#endif /* HAVE_LIBKMOD */
+
+static void read_amdgpu(struct wt_timeouts *timeouts)
+{
+	char description[TEXT_SIZE] = "", value[TEXT_SIZE];
+
+	if (wt_read_short_file(MODULE "/parameters/" PARAMETER, value, sizeof(value)))
+		value[0] = '\0';
+#ifdef HAVE_LIBKMOD
+	ask_libkmod(description, value);
+#endif
 	wt_timeouts_parse(timeouts, description, value);
 }
 
