@@ -19,6 +19,7 @@
 
 /* All zeros again in a forked child. */
 struct process {
+	pid_t pid; /* 0 after a fork that ran no handlers */
 	uint64_t image;
 	struct ownership {
 		bool is_ours;
@@ -52,12 +53,30 @@ void wt_unlock(void)
 	pthread_setcancelstate(state, NULL);
 }
 
+static void note_pid(void)
+{
+	if (process)
+		process->pid = getpid();
+}
+
+static void start_child(void)
+{
+	note_pid();
+	wt_unlock();
+}
+
+bool wt_is_vfork_child(void)
+{
+	return process->pid && process->pid != getpid();
+}
+
 __attribute__((constructor)) static void start(void)
 {
 	int saved_errno = errno;
 
 	process = wt_map_unforked(sizeof(*process));
-	pthread_atfork(wt_lock, wt_unlock, wt_unlock);
+	note_pid();
+	pthread_atfork(wt_lock, wt_unlock, start_child);
 	if (process && !wt_threads_init())
 		wt_session_join();
 	wt_emitters[0].clock = (enum wavetap_clock)wt_session.clock;
@@ -183,7 +202,7 @@ static int prepare_to_append(struct wavetap_emitter *emitter)
 		return -ENOMEM;
 	if (!process->channels[emitter->index].is_ours) {
 		err = take_ownership(emitter);
-		if (!err && is_recorded)
+		if (!err && is_recorded && !wt_is_vfork_child())
 			introduce(emitter); /* a thread's first event tries again */
 	}
 	errno = saved_errno;

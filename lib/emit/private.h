@@ -51,6 +51,9 @@ extern struct wavetap_emitter wt_emitters[WAVETAP_EMITTERS_MAX];
 void wt_lock(void);
 void wt_unlock(void);
 
+/* Such a child shares its parent's memory, but what it sent would arrive under its own pid. */
+bool wt_is_vfork_child(void);
+
 /* With the lock. Adds a definition in two parts, and returns where it lies in the log, or NULL. */
 const struct wavetap_record *wt_emitter_append(struct wavetap_emitter *emitter, uint32_t type,
 					       const void *head, size_t head_size, const void *rest,

@@ -141,7 +141,7 @@ static struct thread_ring *get_ring(struct wavetap_emitter *emitter)
 		pthread_setspecific(exit_key, thread);
 	}
 	ring = &self->rings[emitter->index];
-	if (!ring->producer.ring && wt_monotonic_ns() >= ring->retry_at &&
+	if (!ring->producer.ring && wt_monotonic_ns() >= ring->retry_at && !wt_is_vfork_child() &&
 	    create_ring(ring, emitter))
 		ring->retry_at = wt_monotonic_ns() + RETRY_NS;
 	return ring->producer.ring ? ring : NULL;

@@ -142,4 +142,12 @@ test_a_scribbled_ring_costs_only_itself() {
 	expect_json r.json '.records == 60 and .lost > 0 and any(.notes[]; test("no longer recorded"))'
 }
 
+test_a_vfork_child_leaves_its_parent_traced() {
+	trace vfork:first pairs:5 vfork:second
+	expect_json r.json '.records == 11 and .lost == 1 and .notes == []'
+	rm t
+	trace fork pairs:0 vfork:first pairs:5 end
+	expect_json r.json '.records == 10 and .lost == 1 and .notes == []'
+}
+
 run_tests "$@"

@@ -162,6 +162,23 @@ static void fork_raw(const char *unused)
 	branch((pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0));
 }
 
+static int mark_and_exit(void *text)
+{
+	mark(text);
+	return 0;
+}
+
+/* As a wrapper of execve() that marks it would. */
+static void mark_in_vfork_child(const char *text)
+{
+	static char stack[1 << 20] __attribute__((aligned(16)));
+
+	require(clone(mark_and_exit, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | SIGCHLD,
+		      (void *)text) > 0,
+		"clone");
+	wait(NULL);
+}
+
 static void exec(const char *unused)
 {
 	execv("/proc/self/exe", next_step - 1);
@@ -305,6 +322,7 @@ static const struct step {
 	{ "destructor", destructor },
 	{ "fork", fork_normally },
 	{ "clone", fork_raw },
+	{ "vfork", mark_in_vfork_child },
 	{ "exec", exec },
 	{ "close-all", close_all },
 	{ "descriptors", limit_descriptors },
