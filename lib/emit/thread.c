@@ -15,6 +15,9 @@
 /* How often a waiting thread checks that the recorder lives, and a ringless one tries again. */
 #define RETRY_NS (100 * NS_PER_MS)
 
+/* The producer's page, the reader's, and the first of the data. */
+#define FIRST_PAGES 3
+
 struct thread_ring {
 	struct wt_producer producer; /* all zeros has no room, which leads to the slow path */
 	size_t memory_size;
@@ -114,6 +117,8 @@ static int create_ring(struct thread_ring *ring, struct wavetap_emitter *emitter
 	if (fd < 0)
 		return fd;
 	madvise(memory, ring->memory_size, MADV_DONTFORK);
+	/* The first event's page faults would come after its time, and so lengthen its state. */
+	madvise(memory, FIRST_PAGES * (size_t)getpagesize(), MADV_POPULATE_WRITE);
 	wt_producer_init(&producer, memory, size, WAVETAP_MODE_DROP, emitter->clock);
 	prctl(PR_GET_NAME, message.thread);
 	err = wt_session_send(&message, fd, ring->retry_at ? 0 : wt_session.wait_ms);
