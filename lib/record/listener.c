@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The recorder's end of emit/protocol.h. */
+#include <fcntl.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
@@ -61,14 +62,20 @@ static int receive(struct wt_arrival *arrival)
 
 static void accept_some(struct wt_listener *listener)
 {
+	/* Held back for the memfd of a message, which is gone for good if it finds none free. */
+	int spare = fcntl(listener->fd, F_DUPFD_CLOEXEC, 0);
+
+	if (spare < 0)
+		return;
 	for (int i = 0; i < ACCEPTS_MAX; i++) {
 		int connection = accept4(listener->fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 
 		if (connection < 0)
-			return;
+			break;
 		if (wt_array_add(&listener->waiting, connection))
 			close(connection);
 	}
+	close(spare);
 }
 
 /*

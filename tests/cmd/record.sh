@@ -158,4 +158,16 @@ test_works_from_a_folder_with_spaces() {
 	expect_equal "$(grep -vc '^wavetap: wrote 2 records' err)" 0
 }
 
+test_a_recorder_with_few_descriptors_takes_every_ring() {
+	prlimit --nofile=40: wavetap record -o t -- emitting descriptors:1024 touch:ready await:go \
+		threads:100 1 touch:sent &
+	wait_until test -e ready
+	kill -STOP $!
+	touch go
+	wait_until test -e sent
+	kill -CONT $!
+	wait $!
+	has_records t 200
+}
+
 run_tests "$@"
