@@ -20,14 +20,18 @@ static void evict_oldest(struct wt_trace *writer)
 
 	STAILQ_REMOVE_HEAD(&writer->kept, link);
 	writer->kept_size -= chunk->size + CHUNK_OVERHEAD;
+	if (!stream) {
+		free(chunk);
+		return;
+	}
 	free(stream->last_evicted);
 	stream->last_evicted = chunk;
 	wt_stream_put(stream);
 }
 
-int wt_flight_keep(struct wt_out_stream *stream, struct wt_buffer *bytes)
+int wt_flight_keep(struct wt_trace *writer, struct wt_out_stream *stream)
 {
-	struct wt_trace *writer = stream->channel->writer;
+	struct wt_buffer *bytes = &writer->output.pending;
 	struct wt_kept_chunk *chunk = malloc(sizeof(*chunk) + bytes->count);
 
 	if (!chunk)
@@ -37,7 +41,8 @@ int wt_flight_keep(struct wt_out_stream *stream, struct wt_buffer *bytes)
 	memcpy(chunk->bytes, bytes->items, bytes->count);
 	bytes->count = 0;
 
-	stream->references++;
+	if (stream)
+		stream->references++;
 	STAILQ_INSERT_TAIL(&writer->kept, chunk, link);
 	writer->kept_size += chunk->size + CHUNK_OVERHEAD;
 	while (writer->kept_size > writer->flight_size && STAILQ_FIRST(&writer->kept) != chunk)
@@ -62,7 +67,7 @@ int wt_flight_write(struct wt_trace *writer, struct wt_output *output)
 		if (stream->last_evicted)
 			err = err ?: write_chunk(output, stream->last_evicted);
 	STAILQ_FOREACH(chunk, &writer->kept, link)
-	err = err ?: write_chunk(output, chunk);
+		err = err ?: write_chunk(output, chunk);
 	err = err ?: wt_write_checkpoint(&output->pending, writer);
 	return err ?: wt_write_end(&output->pending, writer);
 }

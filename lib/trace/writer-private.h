@@ -32,7 +32,7 @@ struct wt_out_channel {
 /* A finished chunk that flight mode holds on to. */
 struct wt_kept_chunk {
 	STAILQ_ENTRY(wt_kept_chunk) link;
-	struct wt_out_stream *stream;
+	struct wt_out_stream *stream; /* NULL: it describes a channel that has ended */
 	size_t size;
 	uint8_t bytes[];
 };
@@ -110,8 +110,8 @@ void wt_stream_put(struct wt_out_stream *stream);
 
 /* flight.c */
 
-/* Moves the chunk in @bytes to the queue, and lets the oldest give way. */
-int wt_flight_keep(struct wt_out_stream *stream, struct wt_buffer *bytes);
+/* Moves the pending chunks, of @stream or of none, to the queue, and lets the oldest give way. */
+int wt_flight_keep(struct wt_trace *writer, struct wt_out_stream *stream);
 /* Writes all that is kept, as the rest of a whole trace. */
 int wt_flight_write(struct wt_trace *writer, struct wt_output *output);
 void wt_flight_clear(struct wt_trace *writer);

@@ -127,7 +127,7 @@ static int put_records(struct wt_out_stream *stream, const struct iovec *parts, 
 	}
 	err = err ?: wt_chunk_write(out, writer->zstd, stream->header, parts, count);
 	if (writer->flight_size)
-		return err ?: wt_flight_keep(stream, out);
+		return err ?: wt_flight_keep(writer, stream);
 	/* What describes a stream is written twice, so that one damaged chunk cannot orphan it. */
 	if (stream->header.flags & WT_CHUNK_LAST)
 		err = err ?: wt_write_stream(out, stream);
@@ -246,10 +246,16 @@ static int write_channel_again(struct wt_out_channel *channel)
 
 void wt_trace_end_channel(struct wt_out_channel *channel)
 {
+	struct wt_trace *writer;
+
 	if (!channel)
 		return;
-	if (is_streaming(channel->writer) && (channel->is_written || has_news(channel)))
-		wt_trace_check(channel->writer, write_channel_again(channel));
+	writer = channel->writer;
+	if (is_streaming(writer) && (channel->is_written || has_news(channel)))
+		wt_trace_check(writer, write_channel_again(channel));
+	/* No stream keeps it in a flight recording, but its losses and properties are evidence. */
+	else if (!writer->error && channel->references == 1 && has_news(channel))
+		wt_trace_check(writer, write_channel_news(channel) ?: wt_flight_keep(writer, NULL));
 	wt_trace_put_channel(channel);
 }
 

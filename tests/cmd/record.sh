@@ -170,4 +170,10 @@ test_a_recorder_with_few_descriptors_takes_every_ring() {
 	has_records t 200
 }
 
+test_a_flight_recording_keeps_the_losses_of_a_process_with_no_ring() {
+	wavetap record --flight -o t -- emitting pairs:0 descriptors:3 pairs:50 descriptors:64
+	expect_status 0 wavetap report --json t
+	expect_json out '.records == 0 and .lost == 100'
+}
+
 run_tests "$@"
