@@ -176,6 +176,11 @@ static int take_definitions(struct scan *scan)
 	return 0;
 }
 
+bool wt_trace_is_flight(const struct wt_trace_index *index)
+{
+	return wt_json_int(index->host, "flight_size", 0);
+}
+
 static int note_records(struct scan *scan, uint64_t offset)
 {
 	struct wt_indexed *entry = entry_for(scan->index, scan->header.id);
@@ -188,6 +193,18 @@ static int note_records(struct scan *scan, uint64_t offset)
 	return wt_array_add(&entry->chunks, offset);
 }
 
+/* The snapshots of one recording overlap, and a folder of them must count each record once. */
+static int note_flight_records(struct scan *scan, uint64_t offset)
+{
+	struct wt_map *seen = &scan->io->flight_chunks;
+	int err;
+
+	if (wt_map_get(seen, &scan->header, sizeof(scan->header)))
+		return 0;
+	err = wt_map_put(seen, &scan->header, sizeof(scan->header), scan->index);
+	return err ?: note_records(scan, offset);
+}
+
 static int take_chunk(struct scan *scan, uint64_t offset)
 {
 	static int (*const takers[])(struct scan *) = {
@@ -198,6 +215,8 @@ static int take_chunk(struct scan *scan, uint64_t offset)
 	unsigned int kind = scan->header.kind;
 	int err;
 
+	if (kind == WT_CHUNK_RECORDS && wt_trace_is_flight(scan->index))
+		return note_flight_records(scan, offset);
 	if (kind == WT_CHUNK_RECORDS)
 		return note_records(scan, offset);
 	if (kind >= ARRAY_SIZE(takers) || !takers[kind])

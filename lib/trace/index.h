@@ -22,6 +22,7 @@ struct wt_trace_io {
 	const char *path;
 	int fd;
 	struct wt_buffer stored;
+	struct wt_map flight_chunks; /* by their headers: the first file that has each */
 };
 
 /* A channel or a stream. */
@@ -48,6 +49,7 @@ struct wt_trace_index {
 };
 
 bool wt_is_trace_file(const char *path);
+bool wt_trace_is_flight(const struct wt_trace_index *index);
 
 /* Tells @io's input of any damage. */
 int wt_trace_index_build(struct wt_trace_index *index, struct wt_trace_io *io, const char *path);

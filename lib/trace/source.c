@@ -27,11 +27,6 @@ struct source {
 	struct wt_map first_of_boot; /* by boot id and host */
 };
 
-static bool is_flight(const struct file *file)
-{
-	return wt_json_int(file->index.host, "flight_size", 0);
-}
-
 /* Files of one boot share one offset, so that their monotonic times stay comparable. */
 static int find_unix_offset(struct source *source, struct file *file)
 {
@@ -43,9 +38,9 @@ static int find_unix_offset(struct source *source, struct file *file)
 	if (!clocks->count)
 		return 0;
 	/* A flight recorder may have run for days, through suspends, before what it kept. */
-	pair = &clocks->items[is_flight(file) ? clocks->count - 1 : 0];
+	pair = &clocks->items[wt_trace_is_flight(&file->index) ? clocks->count - 1 : 0];
 	file->unix_offset = (int64_t)((uint64_t)pair->unix_time - (uint64_t)pair->monotonic);
-	if (is_flight(file) || !file->host)
+	if (wt_trace_is_flight(&file->index) || !file->host)
 		return 0;
 	snprintf(boot, sizeof(boot), "%s/%s", wt_json_text(file->index.host, "boot_id") ?: "",
 		 file->host);
@@ -165,7 +160,7 @@ static int add_cursor(struct source *source, const struct file *file,
 		.counts_ticks = counts_ticks,
 		.offset = (int64_t)((uint64_t)file->unix_offset - (uint64_t)namespace_offset),
 		.drift = file->drift,
-		.stream.starts_midway = is_flight(file),
+		.stream.starts_midway = wt_trace_is_flight(&file->index),
 		.holds_stalls = wt_json_int(entry->json, "stalls", 0),
 	};
 	cursor->stream.origin = name_origin(file, &channel->desc, cursor->stream.tid);
@@ -313,6 +308,7 @@ static void close_source(void *context)
 		close(source->io.fd);
 	ZSTD_freeDCtx(source->io.zstd);
 	wt_array_free(&source->io.stored);
+	wt_map_clear(&source->io.flight_chunks, NULL);
 	wt_array_free(&source->cursors);
 	wt_array_free(&source->files);
 	wt_map_clear(&source->first_of_boot, NULL);

@@ -176,4 +176,14 @@ test_a_flight_recording_keeps_the_losses_of_a_process_with_no_ring() {
 	expect_json out '.records == 0 and .lost == 100'
 }
 
+test_a_folder_of_snapshots_counts_each_record_once() {
+	wavetap record --flight -o traces/ -- emitting pairs:10 touch:1 await:a pairs:5 touch:2 await:b pairs:2 &
+	wait_until test -e 1 && wavetap snapshot $! && touch a
+	wait_until test -e 2 && wavetap snapshot $! && touch b
+	wait $!
+	expect_status 0 wavetap report --json traces
+	expect_json out '.records == 34 and .lost == 0 and .problems == []'
+	expect_equal "$(state out work count)" 17
+}
+
 run_tests "$@"
