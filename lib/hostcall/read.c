@@ -57,6 +57,8 @@ int wavetap_printer_read(struct wavetap_printer *printer, struct wavetap_input *
 			err = add_observer(&observers, *channel, printer, counts);
 	if (!err && observers.count)
 		err = wt_input_read(input, &consumer, false) ?: wt_input_check_usable(input);
+	else if (!err && !input->streams.count)
+		err = wt_input_check_usable(input);
 	wt_array_for_each(observer, &observers) {
 		err = err ?: wt_observe_end(*observer, input->end);
 		wt_observer_free(*observer);

@@ -207,4 +207,11 @@ test_streams_of_the_device_library() {
 	expect_json out '.records == 408 and .printf.messages == 35 and .printf.unfinished == 23'
 }
 
+test_a_trace_with_nothing_usable_is_a_failure() {
+	wavetap record -o whole -- true
+	head -c 100 whole >stub
+	expect_status 1 wavetap printf stub
+	expect_text err 'nothing in stub is usable'
+}
+
 run_tests "$@"
