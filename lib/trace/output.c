@@ -58,6 +58,46 @@ static int open_in_folder(struct wt_output *output, const char *folder)
 	return err == -EEXIST ? wt_output_open_beside(output, path) : err;
 }
 
+/* Moves @path to a new, hidden name in its folder, and returns that; or NULL. */
+static char *set_aside(const char *path)
+{
+	int folder_size = (int)(basename(path) - path), fd;
+	char *aside;
+
+	if (asprintf(&aside, "%.*s.wavetap-replaced-XXXXXX", folder_size, path) < 0)
+		return NULL;
+	fd = mkostemp(aside, O_CLOEXEC);
+	if (fd >= 0 && !close(fd) && !rename(path, aside))
+		return aside;
+	if (fd >= 0)
+		unlink(aside);
+	free(aside);
+	return NULL;
+}
+
+/* A link stays, and what it leads to is replaced: it may be /dev/stdout. */
+static int open_instead(struct wt_output *output, const char *path)
+{
+	char target[PATH_MAX], *aside;
+	struct stat status;
+	int err;
+
+	if (!lstat(path, &status) && S_ISLNK(status.st_mode) && realpath(path, target))
+		path = target;
+	aside = set_aside(path);
+	/* Where a full disk has no room for another name, the old file must go at once. */
+	if (!aside && unlink(path))
+		return wt_fail_errno("cannot replace %s", path);
+	err = open_as(output, path, true);
+	if (err && aside) {
+		rename(aside, path);
+		free(aside);
+		return err;
+	}
+	output->replaced = aside;
+	return err;
+}
+
 int wt_output_open(struct wt_output *output, const char *path, bool replace)
 {
 	struct stat status;
@@ -67,15 +107,28 @@ int wt_output_open(struct wt_output *output, const char *path, bool replace)
 		return open_in_folder(output, "");
 	if (*path && path[strlen(path) - 1] == '/' && mkdir(path, 0777) && errno != EEXIST)
 		return wt_fail_errno("cannot create the folder %s", path);
-	if (stat(path, &status))
+	if (stat(path, &status)) {
+		if (errno != ENOENT)
+			return wt_fail_errno("cannot create %s", path);
+		if (replace)
+			unlink(path); /* a link that leads nowhere */
 		return open_as(output, path, true);
+	}
 	if (S_ISDIR(status.st_mode))
 		return open_in_folder(output, path);
 	if (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode))
 		return open_as(output, path, false);
-	if (replace && S_ISREG(status.st_mode) && unlink(path))
-		return wt_fail_errno("cannot replace %s", path);
-	return open_as(output, path, true);
+	if (!S_ISREG(status.st_mode))
+		return wt_fail(-EINVAL, "%s is not a regular file", path);
+	return replace ? open_instead(output, path) : open_as(output, path, true);
+}
+
+void wt_output_forget_replaced(struct wt_output *output)
+{
+	if (output->replaced)
+		unlink(output->replaced);
+	free(output->replaced);
+	output->replaced = NULL;
 }
 
 int wt_output_open_named(struct wt_output *output, const char *folder, const char *name,
@@ -163,6 +216,8 @@ void wt_output_discard(struct wt_output *output)
 {
 	if (output->is_new && output->path)
 		unlink(output->path);
+	if (output->replaced)
+		rename(output->replaced, output->path);
 	output->is_new = false;
 	if (output->stage_path)
 		unlink(output->stage_path);
@@ -170,6 +225,7 @@ void wt_output_discard(struct wt_output *output)
 
 void wt_output_release(struct wt_output *output)
 {
+	wt_output_forget_replaced(output);
 	if (output->fd >= 0)
 		close(output->fd);
 	if (output->stage_path)

@@ -9,6 +9,7 @@
 
 struct wt_output {
 	char *path;
+	char *replaced; /* or NULL: where the file that had this name waits */
 	int fd;
 	bool is_new; /* we made it; else it is a pipe or a device */
 	struct wt_buffer pending;
@@ -38,7 +39,9 @@ int wt_output_deliver(struct wt_output *output);
 int wt_output_flush(struct wt_output *output);
 /* Flushes, and with @durably waits for the disk. The path stays until the release. */
 int wt_output_close(struct wt_output *output, bool durably);
-/* Removes the file, if it is ours. */
+/* Deletes the file that this one replaces. The release does so too. */
+void wt_output_forget_replaced(struct wt_output *output);
+/* Removes the file, if it is ours, and brings back the one that it was to replace. */
 void wt_output_discard(struct wt_output *output);
 void wt_output_release(struct wt_output *output);
 

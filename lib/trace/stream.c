@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Cutting a stream of records into chunks: when they are full, at a gap, and at a pause. */
+#include <unistd.h>
+
 #include <wavetap/channel.h>
 
 #include "trace/writer-private.h"
@@ -267,8 +269,10 @@ int wt_trace_snapshot(struct wt_trace *writer, struct wt_instant at, char **path
 int wt_trace_save(struct wt_trace *writer, struct wt_instant at, const char *path)
 {
 	struct wt_output output;
-	int err = wt_output_open(&output, path, true) ?: write_snapshot(writer, at, &output);
+	int err;
 
+	unlink(path); /* and never what a link there leads to */
+	err = wt_output_open(&output, path, false) ?: write_snapshot(writer, at, &output);
 	wt_output_release(&output);
 	return err;
 }

@@ -148,6 +148,7 @@ void wt_trace_sync(struct wt_trace *writer, int64_t age_ns)
 	struct wt_out_channel *channel;
 	struct wt_out_stream *stream;
 
+	wt_output_forget_replaced(&writer->output);
 	/* In flight mode, sealing can free other streams; and nothing is gained by small chunks. */
 	if (!is_streaming(writer))
 		return;

@@ -44,7 +44,7 @@ struct wt_trace_totals {
 int wt_trace_open(const struct wt_trace_options *options, struct wt_trace **result);
 /* Writes the end marker. Every channel must have been ended. */
 int wt_trace_finish(struct wt_trace *writer);
-/* Removes the file. */
+/* Removes the file. Until the first sync, that brings back one that it has replaced. */
 void wt_trace_discard(struct wt_trace *writer);
 void wt_trace_free(struct wt_trace *writer);
 

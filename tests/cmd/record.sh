@@ -186,4 +186,24 @@ test_a_folder_of_snapshots_counts_each_record_once() {
 	expect_equal "$(state out work count)" 17
 }
 
+test_a_start_that_fails_replaces_nothing() {
+	mkdir d
+	echo precious >d/t
+	expect_status 127 wavetap record --force -o d/t -- ./no-such-program
+	expect_status 1 wavetap record --force -o d/t -k nonsense -- true
+	expect_equal "$(cat d/t) $(ls -A d)" 'precious t'
+	wavetap record --force -o d/t -- emitting pairs:1
+	expect_equal "$(ls -A d)" t
+}
+
+test_force_replaces_what_a_link_leads_to() {
+	ln -s /proc/self/fd/1 stdout
+	wavetap record --force -o stdout -- emitting pairs:1 >t
+	[ -L stdout ] || fail "the link is gone"
+	has_records t 2
+	ln -s nowhere dangling
+	wavetap record --force -o dangling -- emitting pairs:2
+	has_records dangling 4
+}
+
 run_tests "$@"
