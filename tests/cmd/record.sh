@@ -206,4 +206,15 @@ test_force_replaces_what_a_link_leads_to() {
 	has_records dangling 4
 }
 
+test_a_fifo_takes_a_trace_and_the_wait_for_its_reader_can_be_ended() {
+	mkfifo fifo
+	expect_status 124 timeout -k 20 0.3 wavetap record -o fifo -- true
+	cat fifo >t &
+	wavetap record -o fifo -- emitting pairs:3
+	wait $!
+	has_records t 6
+	expect_status 2 wavetap record -o - -- true
+	expect_status 2 wavetap record -o '' -- true
+}
+
 run_tests "$@"

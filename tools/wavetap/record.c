@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* wavetap record: runs the command, passes signals on to it, and keeps the recorder working. */
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
@@ -10,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -127,6 +129,13 @@ static void add_kinds(struct recording *recording, const char *kinds)
 	recording->options.kinds = recording->kinds;
 }
 
+static const char *parse_path(const char *text)
+{
+	if (!text[0] || !strcmp(text, "-"))
+		usage_error("-o takes a file, a folder or a FIFO; standard output is the command's");
+	return text;
+}
+
 static int64_t parse_positive_duration(const char *option, const char *text)
 {
 	int64_t ns = parse_duration(option, text);
@@ -180,7 +189,7 @@ static void parse(struct recording *recording, int argc, char **argv)
 	for (int option; (option = next_option(argc, argv, options, true)) != -1;) {
 		switch (option) {
 		case 'o':
-			wanted->path = optarg;
+			wanted->path = parse_path(optarg);
 			break;
 		case 'k':
 			add_kinds(recording, optarg);
@@ -230,6 +239,16 @@ static void parse(struct recording *recording, int argc, char **argv)
 	check_catcher_options(recording);
 	if (optind < argc)
 		wanted->command = (const char *const *)argv + optind;
+}
+
+/* Opening a FIFO waits for its reader, and Ctrl-C must end that. Gives a descriptor, or -1. */
+static int wait_for_reader(const char *path)
+{
+	struct stat status;
+
+	if (!path || stat(path, &status) || !S_ISFIFO(status.st_mode))
+		return -1;
+	return open(path, O_WRONLY | O_CLOEXEC);
 }
 
 /* Blocked, SIGPIPE and SIGXFSZ become errors of write(), which the recorder reports. */
@@ -422,15 +441,18 @@ static int open_recorder(struct recording *recording)
 static int run(int argc, char **argv)
 {
 	struct recording recording = { .options.size = sizeof(recording.options) };
-	int status = STATUS_DONE;
+	int status = STATUS_DONE, fifo;
 
 	parse(&recording, argc, argv);
+	fifo = wait_for_reader(recording.options.path);
 	if (catch_signals(&recording)) {
 		say("cannot catch signals: %m");
 		return STATUS_FAILED;
 	}
 	if (open_recorder(&recording))
 		return library_failure();
+	if (fifo >= 0)
+		close(fifo);
 	announce(&recording);
 	if (recording.options.command)
 		status = start_command(&recording);
