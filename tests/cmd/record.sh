@@ -217,4 +217,11 @@ test_a_fifo_takes_a_trace_and_the_wait_for_its_reader_can_be_ended() {
 	expect_status 2 wavetap record -o '' -- true
 }
 
+test_runs_a_script_that_names_no_interpreter() {
+	echo 'emitting "$@"; exit 5' >job
+	chmod +x job
+	expect_status 5 wavetap record -o t -- ./job 'mark:two words'
+	has_records t 1
+}
+
 run_tests "$@"

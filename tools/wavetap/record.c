@@ -273,9 +273,8 @@ static int catch_signals(struct recording *recording)
 	return recording->signals < 0 ? -1 : 0;
 }
 
-static int start_command(struct recording *recording)
+static int spawn(struct recording *recording, char *const *command)
 {
-	char *const *command = (char *const *)recording->options.command;
 	posix_spawnattr_t attributes;
 	int err;
 
@@ -285,6 +284,35 @@ static int start_command(struct recording *recording)
 	err = posix_spawnp(&recording->child, command[0], NULL, &attributes, command,
 			   wavetap_recorder_environment(recording->recorder));
 	posix_spawnattr_destroy(&attributes);
+	return err;
+}
+
+/* A script with no "#!" line, which a shell or env would run as well. */
+static int spawn_through_shell(struct recording *recording, char *const *command)
+{
+	static char *const shell[] = { "/bin/sh", "-c", "exec \"$0\" \"$@\"" };
+	size_t count = 0;
+	char **words;
+	int err;
+
+	while (command[count])
+		count++;
+	words = calloc(ARRAY_SIZE(shell) + count + 1, sizeof(*words));
+	if (!words)
+		return ENOMEM;
+	memcpy(mempcpy(words, shell, sizeof(shell)), command, count * sizeof(*words));
+	err = spawn(recording, words);
+	free(words);
+	return err;
+}
+
+static int start_command(struct recording *recording)
+{
+	char *const *command = (char *const *)recording->options.command;
+	int err = spawn(recording, command);
+
+	if (err == ENOEXEC)
+		err = spawn_through_shell(recording, command);
 	if (!err)
 		return STATUS_DONE;
 	say("cannot run %s: %s", command[0], strerror(err));
