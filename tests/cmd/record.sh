@@ -224,4 +224,15 @@ test_runs_a_script_that_names_no_interpreter() {
 	has_records t 1
 }
 
+test_ctrl_c_finishes_the_trace_and_ends_the_script_around_it() {
+	echo 'wavetap record -o t -- emitting pairs:4 touch:ready await:never; touch went-on' >job
+	{
+		wait_until test -e ready
+		printf '\003'
+		wait_until has_records t 8
+	} | env --default-signal=INT script -qec 'exec bash job' /dev/null >screen || true
+	expect_status 0 wavetap report t
+	[ ! -e went-on ] || fail "the script went on"
+}
+
 run_tests "$@"

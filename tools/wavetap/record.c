@@ -116,6 +116,7 @@ struct recording {
 	sigset_t old_mask;
 	pid_t child; /* 0 if there is none, or no longer */
 	int child_status;
+	bool saw_ctrl_c, child_died_of_it;
 };
 
 static void add_kinds(struct recording *recording, const char *kinds)
@@ -406,6 +407,7 @@ static void handle_signal(struct recording *recording, const struct signalfd_sig
 {
 	int number = (int)info->ssi_signo, status;
 
+	recording->saw_ctrl_c |= number == SIGINT && info->ssi_code == SI_KERNEL;
 	if (number == SIGUSR1 && recording->catcher) {
 		if (wavetap_catcher_fire(recording->catcher))
 			library_failure();
@@ -421,6 +423,8 @@ static void handle_signal(struct recording *recording, const struct signalfd_sig
 			save(recording->recorder);
 	} else if (waitpid(recording->child, &status, WNOHANG) > 0) {
 		recording->child = 0;
+		recording->child_died_of_it =
+			recording->saw_ctrl_c && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT;
 		recording->child_status = WIFEXITED(status) ? WEXITSTATUS(status) :
 							      STATUS_SIGNALLED + WTERMSIG(status);
 		finish(recording, 0);
@@ -466,6 +470,14 @@ static int open_recorder(struct recording *recording)
 				    &recording->recorder);
 }
 
+/* A shell leaves its loop or script on Ctrl-C only if the command died of it. */
+static void die_of_ctrl_c(const struct recording *recording)
+{
+	fflush(stdout);
+	raise(SIGINT);
+	sigprocmask(SIG_SETMASK, &recording->old_mask, NULL);
+}
+
 static int run(int argc, char **argv)
 {
 	struct recording recording = { .options.size = sizeof(recording.options) };
@@ -491,6 +503,8 @@ static int run(int argc, char **argv)
 	}
 	while (recording.recorder || recording.child)
 		wait_and_work(&recording);
+	if (recording.child_died_of_it)
+		die_of_ctrl_c(&recording);
 	return recording.child_status ?: recording.has_failed ? STATUS_FAILED : STATUS_DONE;
 }
 
