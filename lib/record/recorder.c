@@ -221,6 +221,8 @@ static const char *why_empty(const struct wavetap_recorder *recorder)
 		return "another recorder of the job has this host's devices";
 	if (!recorder->has_program)
 		return "the channels were started, and gave nothing";
+	if (wt_monotonic_ns() >= deadline(recorder))
+		return "the program made no event before --duration was over";
 	return "the program made no event of the kinds asked for; it must call libwavetap-emit, "
 	       "or be linked dynamically with a runtime that wavetap knows, such as MPI";
 }

@@ -41,6 +41,11 @@ test_an_empty_recording_says_why() {
 	expect_text text 'empty: the program made no event'
 	expect_status 0 wavetap record --paused -o u -- emitting pairs:1
 	expect_text err 'empty: it was paused from start to end'
+	wavetap record --duration 1ms -o v -- emitting await:go pairs:1 2>log &
+	wait_until grep -q 'runs on untraced' log
+	touch go
+	wait $!
+	expect_text log 'empty: the program made no event before --duration'
 }
 
 test_kinds_choose_what_is_recorded() {
