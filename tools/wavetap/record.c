@@ -133,7 +133,8 @@ static void add_kinds(struct recording *recording, const char *kinds)
 static const char *parse_path(const char *text)
 {
 	if (!text[0] || !strcmp(text, "-"))
-		usage_error("-o takes a file, a folder or a FIFO; standard output is the command's");
+		usage_error(
+			"-o takes a file, a folder or a FIFO; standard output is the command's");
 	return text;
 }
 
@@ -291,7 +292,7 @@ static int spawn(struct recording *recording, char *const *command)
 /* A script with no "#!" line, which a shell or env would run as well. */
 static int spawn_through_shell(struct recording *recording, char *const *command)
 {
-	static char *const shell[] = { "/bin/sh", "-c", "exec \"$0\" \"$@\"" };
+	static const char *const shell[] = { "/bin/sh", "-c", "exec \"$0\" \"$@\"" };
 	size_t count = 0;
 	char **words;
 	int err;
@@ -423,8 +424,8 @@ static void handle_signal(struct recording *recording, const struct signalfd_sig
 			save(recording->recorder);
 	} else if (waitpid(recording->child, &status, WNOHANG) > 0) {
 		recording->child = 0;
-		recording->child_died_of_it =
-			recording->saw_ctrl_c && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT;
+		recording->child_died_of_it = recording->saw_ctrl_c && WIFSIGNALED(status) &&
+					      WTERMSIG(status) == SIGINT;
 		recording->child_status = WIFEXITED(status) ? WEXITSTATUS(status) :
 							      STATUS_SIGNALLED + WTERMSIG(status);
 		finish(recording, 0);
