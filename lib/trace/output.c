@@ -82,8 +82,11 @@ static int open_instead(struct wt_output *output, const char *path)
 	struct stat status;
 	int err;
 
-	if (!lstat(path, &status) && S_ISLNK(status.st_mode) && realpath(path, target))
+	if (!lstat(path, &status) && S_ISLNK(status.st_mode)) {
+		if (!realpath(path, target))
+			return wt_fail_errno("cannot follow the link %s", path);
 		path = target;
+	}
 	aside = set_aside(path);
 	/* Where a full disk has no room for another name, the old file must go at once. */
 	if (!aside && unlink(path))
@@ -108,10 +111,8 @@ int wt_output_open(struct wt_output *output, const char *path, bool replace)
 	if (*path && path[strlen(path) - 1] == '/' && mkdir(path, 0777) && errno != EEXIST)
 		return wt_fail_errno("cannot create the folder %s", path);
 	if (stat(path, &status)) {
-		if (errno != ENOENT)
-			return wt_fail_errno("cannot create %s", path);
-		if (replace)
-			unlink(path); /* a link that leads nowhere */
+		if (!lstat(path, &status) && S_ISLNK(status.st_mode))
+			return wt_fail(-ENOENT, "%s is a link that leads nowhere", path);
 		return open_as(output, path, true);
 	}
 	if (S_ISDIR(status.st_mode))

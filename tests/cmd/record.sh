@@ -207,8 +207,10 @@ test_force_replaces_what_a_link_leads_to() {
 	[ -L stdout ] || fail "the link is gone"
 	has_records t 2
 	ln -s nowhere dangling
-	wavetap record --force -o dangling -- emitting pairs:2
-	has_records dangling 4
+	expect_status 1 wavetap record --force -o dangling -- true
+	expect_text err 'a link that leads nowhere'
+	expect_status 1 sh -c 'exec >gone; rm gone; wavetap record --force -o stdout -- true'
+	[ -L stdout ] || fail "the link to a deleted file is gone"
 }
 
 test_a_fifo_takes_a_trace_and_the_wait_for_its_reader_can_be_ended() {
