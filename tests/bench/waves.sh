@@ -4,7 +4,9 @@
 # `wavetap waves` beside umr on the same test logs, in CPU time; the waiting hang catcher; and
 # the system calls of a scan, in the guest.
 #
-# UMR   umr's executable, with UMR_DATABASE_PATH set if it is not installed
+# UMR      umr's executable, with UMR_DATABASE_PATH set if it is not installed
+# UMR_LOG  a test log of a real gfx9 GPU. Its DISCOVERY entry makes umr load every block's
+#          registers, as it does on a GPU, and not only the graphics block's.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/waves-lib.sh
@@ -48,6 +50,12 @@ umr() {
 make_log 4 16 >made
 wavetap waves --gfx 9 -f umr-log made >full.log
 wavetap waves --gfx 9 -f umr-log -w vmid=0 made >idle.log
+if [ "${UMR_LOG:-}" ]; then
+	for log in full.log idle.log; do
+		{ grep -m 1 ^DISCOVERY "$UMR_LOG" && grep -v ^DISCOVERY "$log"; } >whole
+		mv whole "$log"
+	done
+fi
 for format in summary umr fields json; do
 	measure "wavetap waves -f $format" 50 wavetap waves -f $format
 done
