@@ -60,6 +60,12 @@ gpu() {
 	dd iflag=fullblock bs=1M of=/sys/kernel/debug/mock_amdgpu_slots status=none
 }
 
+# Other DRM drivers may have taken the first minors.
+gpu_name() {
+	local cards=(/sys/bus/pci/drivers/amdgpu/*/drm/card*)
+	echo "amdgpu${cards[0]##*/card}"
+}
+
 # knob NAME [VALUE]: reads or sets one of the mock's parameters.
 knob() {
 	if (($# == 1)); then

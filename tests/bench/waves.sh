@@ -68,9 +68,12 @@ fi
 echo "hang catcher, 1,000 jobs a second: $("$BUILD/tests/bench/hang-wait" . 1000 10)"
 
 # shellcheck disable=SC2016 # The guest expands it.
-"$ROOT/tests/vm/run" bash -c '
+VM_CPUS=1 "$ROOT/tests/vm/run" bash -c '
+	mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing
 	. tests/waves-lib.sh
-	calls() { strace -f -o /tmp/calls wavetap waves --rate 100 "$@" >/dev/null && grep -vc resumed /tmp/calls; }
+	calls() {
+		perf stat -x, -e raw_syscalls:sys_enter wavetap waves --rate 1 "$@" 2>&1 >/dev/null | cut -d, -f1
+	}
 	count() {
 		gpu $3 </dev/null
 		awk -v name="$1" -v slots="$2" -v few="$(calls -n 1 "${@:4}")" -v many="$(calls -n 5 "${@:4}")" \

@@ -50,7 +50,7 @@ test_a_stuck_job_is_caught_and_an_eviction_fence_is_not() {
 	submit driver timeout
 	await_file 1
 	expect_text verdict '^Verdict: hang: job 2 of culprit \(pid [0-9]+\) on amdgpu/gfx_0.0.0 .*reset the GPU'
-	expect_text verdict 'amdgpu0 has 1 wave at PC 0x7000 in VMID 3: waiting on memory'
+	expect_text verdict "$(gpu_name) has 1 wave at PC 0x7000 in VMID 3: waiting on memory"
 	expect_text out 'ring gfx_0.0.0 timeout'
 	expect_text out "kernel: $(uname -r)"
 	expect_text out 'fence amdgpu_amdkfd_fence'
@@ -88,7 +88,7 @@ test_polling_sigusr1_and_the_bound_on_files() {
 	arm --poll-waves --hang-after 400ms --rate 10 --keep 1
 	kill -USR1 "$catcher"
 	await_file 1
-	expect_text verdict '^Verdict: requested: .*amdgpu0 has 1 wave .*: moving'
+	expect_text verdict "^Verdict: requested: .*$(gpu_name) has 1 wave .*: moving"
 	knob moving 0
 	wait_until grep -q 'waves have stopped' news
 	disarm

@@ -7,7 +7,6 @@
 . "$ROOT/tests/waves-lib.sh"
 
 DATA=${REFERENCE:-}/data/waves
-NODE=/dev/wavetap/amdgpu0/waves
 
 two_waves() {
 	wave "$1" 0 0 1 2 3 0x7000 GPR_ALLOC=0x1000000
@@ -22,7 +21,7 @@ waves_of() {
 
 # expect_scan FILE GFX OPTION...: the mock's waves are those of that log.
 expect_scan() {
-	waves_of "$1" --gfx "$2" | sed 's/"umr"/"amdgpu0"/' >expected
+	waves_of "$1" --gfx "$2" | sed "s/umr/$(gpu_name)/" >expected
 	waves_of -n 1 "${@:3}" | diff - expected
 	expect_gpu_left_alone
 }
@@ -43,7 +42,7 @@ test_the_reference_waves() {
 test_defaults_take_one_call_a_slot_and_write_no_register() {
 	two_waves 9 | gpu idle=1
 	expect_status 0 wavetap waves
-	expect_text out '^amdgpu0: gfx9, 2 of 320 slots in use, 5 samples'
+	expect_text out "^$(gpu_name): gfx9, 2 of 320 slots in use, 5 samples"
 	expect_text out '2 +3 +0x000000007000 +waiting on memory .*2 unchanged in 5 samples'
 	expect_equal "$(knob writes) $(knob unpowered_accesses)" "0 0"
 	(($(knob accesses) % 320 == 0 && $(knob calls) * 100 < $(knob accesses) * 101))
@@ -97,16 +96,17 @@ test_each_obstacle_has_its_remedy() {
 }
 
 test_a_user_without_root_gets_the_same_waves_through_serve() {
-	local as=(as_nobody)
+	local as=(as_nobody) node
 	if [ -d "$DATA" ]; then cat "$DATA/gfx9-cezanne.waves"; else two_waves 9; fi >log
 	gpu <log
+	node=/dev/wavetap/$(gpu_name)/waves
 	modprobe wavetap
 	wavetap serve &
-	wait_until test -c "$NODE"
+	wait_until test -c "$node"
 	udevadm settle
-	chgrp 65534 "$NODE" && chmod 660 "$NODE" && chmod 777 . ..
+	chgrp 65534 "$node" && chmod 660 "$node" && chmod 777 . ..
 	expect_equal "$(knob accesses)" 0
-	waves_of log --gfx 9 | sed 's/"umr"/"amdgpu0"/' >expected
+	waves_of log --gfx 9 | sed "s/umr/$(gpu_name)/" >expected
 	waves_of -n 1 | diff - expected
 	as_nobody wavetap record -k waves --rate 50 --duration 300ms -o waves.wavetap
 	kill $!
@@ -114,7 +114,7 @@ test_a_user_without_root_gets_the_same_waves_through_serve() {
 	expect_gpu_left_alone
 	waves_of -n 1 waves.wavetap | diff - expected
 	expect_status 0 wavetap report waves.wavetap
-	expect_text out "^amdgpu0 +[0-9]+ +$(wc -l <expected).00 .* 320 "
+	expect_text out "^$(gpu_name) +[0-9]+ +$(wc -l <expected).00 .* 320 "
 }
 
 # The scanner is stopped while it has the waves halted, so that SIGKILL finds it so.
