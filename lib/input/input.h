@@ -72,7 +72,7 @@ struct wt_stream {
 	int32_t tid;	    /* or 0 */
 	int32_t cpu;	    /* or -1 */
 	int64_t start;	    /* no record is earlier; refill() is not called before it is due */
-	bool starts_midway; /* its oldest records may have given way, with no break to say so */
+	bool starts_midway; /* earlier records may be missing, with no break to say so */
 
 	/*
 	 * Sets the next three to a batch of at least one record, valid until the

@@ -102,7 +102,7 @@ static int enter_chunk(struct wt_trace_cursor *cursor, const struct wt_chunk *he
 	reading->has_header = true;
 	reading->records = header->first;
 	reading->phase = is_first ? CONTEXT : RECORDS;
-	if (cursor->holds_stalls || (is_first && cursor->stream.starts_midway && missing))
+	if (cursor->holds_stalls || (is_first && wt_trace_is_flight(cursor->index) && missing))
 		return 0;
 	if (missing)
 		return give_break(cursor, WT_BREAK_DAMAGED, missing + lost, BREAK_END);
@@ -126,7 +126,7 @@ static int tell_of_contradiction(const struct wt_trace_cursor *cursor)
 static int leave_last_chunk(struct wt_trace_cursor *cursor)
 {
 	struct wt_reading *reading = cursor->reading;
-	bool is_whole = !cursor->index->end || cursor->stream.starts_midway ||
+	bool is_whole = !cursor->index->end || wt_trace_is_flight(cursor->index) ||
 			cursor->holds_stalls || reading->header.flags & WT_CHUNK_LAST;
 
 	reading->phase = END;

@@ -187,8 +187,10 @@ static int note_records(struct scan *scan, uint64_t offset)
 
 	if (!entry)
 		return wt_no_memory();
-	if (!entry->chunks.count)
+	if (!entry->chunks.count) {
 		entry->from = scan->header.from;
+		entry->follows_pause = scan->header.flags & WT_CHUNK_RESUMED;
+	}
 	entry->records += scan->header.count;
 	return wt_array_add(&entry->chunks, offset);
 }

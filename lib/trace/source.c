@@ -160,7 +160,7 @@ static int add_cursor(struct source *source, const struct file *file,
 		.counts_ticks = counts_ticks,
 		.offset = (int64_t)((uint64_t)file->unix_offset - (uint64_t)namespace_offset),
 		.drift = file->drift,
-		.stream.starts_midway = wt_trace_is_flight(&file->index),
+		.stream.starts_midway = entry->follows_pause || wt_trace_is_flight(&file->index),
 		.holds_stalls = wt_json_int(entry->json, "stalls", 0),
 	};
 	cursor->stream.origin = name_origin(file, &channel->desc, cursor->stream.tid);

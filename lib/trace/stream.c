@@ -42,6 +42,8 @@ static struct wt_out_stream *add_stream(struct wt_out_channel *channel, int32_t 
 		.json = json,
 		.tid = tid,
 		.holds_stalls = holds_stalls,
+		/* Even a new thread may go on with what another began in a pause. */
+		.header.flags = writer->has_paused ? WT_CHUNK_RESUMED : 0,
 		.packer.nests = channel->nests && !holds_stalls,
 	};
 	channel->references++;
@@ -231,6 +233,7 @@ void wt_trace_set_paused(struct wt_trace *writer, bool paused, struct wt_instant
 		return;
 	writer->is_paused = paused;
 	if (paused) {
+		writer->has_paused = true;
 		seal_all(writer, at);
 		return;
 	}

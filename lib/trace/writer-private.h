@@ -67,7 +67,7 @@ struct wt_trace {
 	LIST_HEAD(, wt_out_channel) channels;
 	LIST_HEAD(, wt_out_stream) streams;
 	uint32_t last_id;
-	bool is_paused;
+	bool is_paused, has_paused;
 	struct wt_trace_totals totals;
 	uint64_t next_checkpoint; /* a size of the file */
 

@@ -61,6 +61,33 @@ test_a_flight_recording_lacks_only_beginnings() {
 	! grep -v "never ends" err || fail "false complaints"
 }
 
+# Returns once the reader of this pipe has taken all that came before.
+push_through() {
+	awk -v clock="$1" 'BEGIN { for (i = 0; i < 30000; i++) print "OB.", clock }'
+}
+
+# play_in_two OPTION REQUEST BEFORE AFTER: `wavetap REQUEST` comes between two scripts.
+play_in_two() {
+	local recorder preload=()
+	[ ! "${SANITIZE:-}" ] || preload=(env "LD_PRELOAD=$BUILD/lib/sanitized/libovni.so.1")
+	mkfifo script
+	wavetap record "$1" -o recorded -- "${preload[@]}" ovni-calls play <script &
+	recorder=$!
+	{
+		tr , '\n' <<<"$3"
+		push_through 250
+		wavetap "$2" $recorder
+		tr , '\n' <<<"$4"
+	} >script
+	wait $recorder
+	expect_status 0 wavetap report --json recorded
+}
+
+test_a_window_lacks_only_beginnings() {
+	play_in_two --paused resume 'OHx 100 1,TLi 200' 'TLI 300,TLi 400,TLI 500,OHe 600'
+	expect_no_problem
+}
+
 test_sigkill_loses_nothing() {
 	record 137 ovni-calls killed 100000
 	expect_json out '.records == 3 * (200000 + 3) and .lost == 0'
