@@ -22,6 +22,8 @@ struct wt_reading {
 
 	struct wt_clock_line line;
 	int64_t time; /* the latest so far */
+	/* Of the last whole chunk. It holds only at a break or the end: records may be written late. */
+	int64_t until;
 	struct wt_break interruption;
 	size_t stall, stall_count;
 	struct wt_record single, batch[WT_UNPACK_MAX];
@@ -86,8 +88,12 @@ static int give_single(struct wt_trace_cursor *cursor, enum wt_batch_kind kind, 
 static int give_break(struct wt_trace_cursor *cursor, enum wt_break_cause cause, uint64_t lost,
 		      enum phase next)
 {
-	cursor->reading->interruption = (struct wt_break){ cause, lost };
-	return give_single(cursor, WT_BATCH_BREAK, cursor->reading->time, next);
+	struct wt_reading *reading = cursor->reading;
+
+	reading->interruption = (struct wt_break){ cause, lost };
+	if (cause != WT_BREAK_STALLED)
+		reading->time = MAX(reading->time, reading->until);
+	return give_single(cursor, WT_BATCH_BREAK, reading->time, next);
 }
 
 /* Looks at what lies between the chunk before and this one. */
@@ -198,7 +204,7 @@ static int next_records(struct wt_trace_cursor *cursor)
 		return tell_of_contradiction(cursor);
 	reading->records += (uint64_t)count;
 	if (!count) {
-		advance(cursor, reading->header.until);
+		reading->until = convert(cursor, &reading->line, reading->header.until, reading->time);
 		return leave_chunk(cursor);
 	}
 	if (!cursor->holds_stalls)
@@ -218,7 +224,7 @@ static int end_stall(struct wt_trace_cursor *cursor)
 
 static int end_stream(struct wt_trace_cursor *cursor)
 {
-	cursor->end = (struct wt_record){ .time = cursor->reading->time };
+	cursor->end = (struct wt_record){ .time = MAX(cursor->reading->time, cursor->reading->until) };
 	wt_trace_cursor_release(cursor);
 	cursor->stream.batch = WT_BATCH_END;
 	cursor->stream.next = &cursor->end;
@@ -239,7 +245,7 @@ static int refill(struct wt_stream *stream)
 		cursor->reading = calloc(1, sizeof(*cursor->reading));
 		if (!cursor->reading)
 			return wt_no_memory();
-		cursor->reading->time = stream->start;
+		cursor->reading->time = cursor->reading->until = stream->start;
 	}
 	while (!result)
 		result = steps[cursor->reading->phase](cursor);

@@ -88,6 +88,11 @@ test_a_window_lacks_only_beginnings() {
 	expect_no_problem
 }
 
+test_a_snapshot_moves_no_record_that_is_written_late() {
+	play_in_two --flight snapshot 'OHx 100 1,TLi 200' 'TLI 300,OHe 600'
+	expect_equal "$(state out 'Library code: Interface function' total_ns)" 100
+}
+
 test_sigkill_loses_nothing() {
 	record 137 ovni-calls killed 100000
 	expect_json out '.records == 3 * (200000 + 3) and .lost == 0'
