@@ -148,6 +148,13 @@ void wt_emitter_lose(struct wavetap_emitter *emitter)
 	publish_lost(emitter);
 }
 
+/* With no page to count them in, lost events would pass for a program that made none. */
+static int tell_of_failure(int err)
+{
+	wt_session_send(&(struct wt_message){ .kind = WT_MESSAGE_FAILURE, .index = -err }, -1, 0);
+	return err;
+}
+
 static int introduce(struct wavetap_emitter *emitter)
 {
 	struct ownership *ownership = &process->channels[emitter->index];
@@ -159,10 +166,10 @@ static int introduce(struct wavetap_emitter *emitter)
 	if (ownership->is_introduced)
 		return 0;
 	if (size < sizeof(*emitter->page) + emitter->used)
-		return -EFBIG;
+		return tell_of_failure(-EFBIG);
 	fd = take_ownership(emitter) ? -ENOMEM : wt_map_shared(size, &copy);
 	if (fd < 0)
-		return fd;
+		return tell_of_failure(fd);
 	fill_page(copy, emitter);
 	if (emitter->clock == WAVETAP_CLOCK_MONOTONIC)
 		((struct wt_channel_page *)copy)->clock_offset = wt_time_namespace_offset();

@@ -45,11 +45,12 @@ enum wt_message_kind {
 	WT_MESSAGE_RING,	/* with the memfd of a ring */
 	WT_MESSAGE_WAKE,	/* a ring is filling up */
 	WT_MESSAGE_REQUEST,	/* from the recorder's user, who waits for a struct wt_answer */
+	WT_MESSAGE_FAILURE,	/* a channel could not be shared */
 };
 
 struct wt_message {
 	uint32_t kind;
-	uint32_t index; /* of the channel in its process, or the request */
+	uint32_t index; /* of the channel in its process; or the request, or an errno */
 	uint64_t token;
 	uint64_t image; /* tells a process from the one before it with that pid, or before exec */
 	int32_t tid;

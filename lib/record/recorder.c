@@ -35,7 +35,7 @@ struct wavetap_recorder {
 
 	bool is_initialised, has_program, has_worked, has_finished;
 	bool is_paused, has_run;
-	bool needs_drain;
+	bool needs_drain, has_unheard_program;
 	int64_t next_tick;
 	int64_t remaining_ns; /* of the duration, when the recording last resumed */
 	int64_t resumed_at;
@@ -141,6 +141,15 @@ static void answer_request(struct wavetap_recorder *recorder, const struct wt_ar
 	send(arrival->connection, &answer, sizeof(answer), MSG_NOSIGNAL);
 }
 
+static void note_failure(struct wavetap_recorder *recorder, const struct wt_arrival *arrival)
+{
+	recorder->has_unheard_program = true;
+	wt_trace_note(recorder->writer,
+		      "process %d could not share memory with the recorder, so events may be "
+		      "missing; check its limits: %s",
+		      arrival->sender.pid, strerror((int)arrival->message.index));
+}
+
 static void handle_message(void *context, const struct wt_arrival *arrival)
 {
 	struct wavetap_recorder *recorder = context;
@@ -151,6 +160,8 @@ static void handle_message(void *context, const struct wt_arrival *arrival)
 		answer_request(recorder, arrival);
 	else if (has_token && kind == WT_MESSAGE_WAKE)
 		recorder->needs_drain = true;
+	else if (has_token && kind == WT_MESSAGE_FAILURE)
+		note_failure(recorder, arrival);
 	else if (has_token)
 		wt_programs_accept(&recorder->programs, arrival);
 }
@@ -231,7 +242,7 @@ static void explain_emptiness(const struct wavetap_recorder *recorder)
 {
 	struct wt_trace_totals totals = wt_trace_totals(recorder->writer);
 
-	if (totals.records || totals.lost)
+	if (totals.records || totals.lost || recorder->has_unheard_program)
 		return;
 	wt_trace_note(recorder->writer, "the trace is empty: %s", why_empty(recorder));
 	if (!recorder->has_run || !recorder->has_program || !recorder->devices.kinds.count)

@@ -150,4 +150,10 @@ test_a_vfork_child_leaves_its_parent_traced() {
 	expect_json r.json '.records == 10 and .lost == 1 and .notes == []'
 }
 
+test_a_process_that_can_share_no_memory_is_named() {
+	expect_status 0 wavetap record -o t -- prlimit --fsize=0 emitting pairs:5
+	expect_text err 'process [0-9]+ could not share memory.*File too large'
+	! grep 'made no event' err || fail "the program is blamed"
+}
+
 run_tests "$@"
