@@ -22,7 +22,8 @@ struct wt_reading {
 
 	struct wt_clock_line line;
 	int64_t time; /* the latest so far */
-	/* Of the last whole chunk. It holds only at a break or the end: records may be written late. */
+	/* Of the last whole chunk. It holds only at a break or the end: records may be written
+	 * late. */
 	int64_t until;
 	struct wt_break interruption;
 	size_t stall, stall_count;
@@ -204,7 +205,8 @@ static int next_records(struct wt_trace_cursor *cursor)
 		return tell_of_contradiction(cursor);
 	reading->records += (uint64_t)count;
 	if (!count) {
-		reading->until = convert(cursor, &reading->line, reading->header.until, reading->time);
+		reading->until =
+			convert(cursor, &reading->line, reading->header.until, reading->time);
 		return leave_chunk(cursor);
 	}
 	if (!cursor->holds_stalls)
@@ -224,7 +226,8 @@ static int end_stall(struct wt_trace_cursor *cursor)
 
 static int end_stream(struct wt_trace_cursor *cursor)
 {
-	cursor->end = (struct wt_record){ .time = MAX(cursor->reading->time, cursor->reading->until) };
+	cursor->end =
+		(struct wt_record){ .time = MAX(cursor->reading->time, cursor->reading->until) };
 	wt_trace_cursor_release(cursor);
 	cursor->stream.batch = WT_BATCH_END;
 	cursor->stream.next = &cursor->end;

@@ -37,7 +37,7 @@ struct wt_indexed {
 
 	WT_ARRAY(uint64_t) chunks; /* their offsets */
 	uint64_t from;		   /* of the first */
-	bool follows_pause; /* likewise */
+	bool follows_pause;	   /* likewise */
 	uint64_t records;
 };
 
