@@ -255,7 +255,8 @@ static struct wavetap_channel *find_channel(struct provider *provider, u32 index
 	unsigned int count;
 
 	/* A first request can be read, and acted on, before registering has returned. */
-	mutex_lock(&provider->register_lock);
+	if (mutex_lock_killable(&provider->register_lock))
+		return NULL;
 	count = provider->channel_count;
 	mutex_unlock(&provider->register_lock);
 	return index < count ? &provider->channels[index] : NULL;

@@ -28,9 +28,9 @@ struct wt_ring {
 	struct wt_reader *reader;
 	struct wavetap_block *block; /* the open one, or NULL */
 	u64 next_number;
-	u64 message;	 /* the one of which it has taken every fragment so far */
-	s32 sample_debt; /* see wants_sample() */
-	u64 overdue;	 /* what lies before this position has waited long enough */
+	u64 message;			  /* the one of which it has taken every fragment so far */
+	s32 sample_debt;		  /* see wants_sample() */
+	u64 overdue_head, overdue_missed; /* all up to these has waited long enough */
 } ____cacheline_aligned;
 
 /* What a reader waits for. */
@@ -74,10 +74,13 @@ struct wavetap_node {
 	struct wavetap_lane *lanes;
 	unsigned int lane_count;
 	u64 messages; /* fragmented so far; the provider's own serialisation guards it */
+	atomic64_t refused;
+	struct workqueue_struct *workqueue; /* its device's */
+	wait_queue_head_t gone;		    /* for polls of readers that have no rings yet */
 
 	struct mutex lock;		 /* all below */
 	struct wavetap_channel *channel; /* NULL once it is gone */
-	bool is_closing;
+	bool is_in_service;		 /* its provider may be called */
 	bool is_running;
 	u32 rate_hz;
 	int stop_result;
@@ -99,7 +102,6 @@ struct wavetap_node {
 
 /* main.c */
 extern dev_t wt_first_dev;
-extern struct workqueue_struct *wt_workqueue;
 
 /* device.c */
 struct wavetap_device *wt_register(const char *name, struct wavetap_channel *channels,
@@ -123,6 +125,7 @@ int wt_request_stop(struct wt_reader *reader, u32 timeout_ms);
 int wt_request_flush(struct wt_reader *reader, u32 timeout_ms, u64 *owed);
 void wt_let_go(struct wt_reader *reader);
 void wt_end_readers(struct wavetap_node *node);
+void wt_put_in_service(struct wavetap_node *node);
 void wt_retire(struct wavetap_node *node);
 
 /* file.c */
@@ -145,10 +148,13 @@ bool wt_reader_has_work(const struct wt_reader *reader);
 int wt_ring_init(struct wt_ring *ring, struct wt_reader *reader, int cpu);
 u64 wt_ring_head(const struct wt_ring *ring);
 u64 wt_ring_tail(const struct wt_ring *ring);
+u64 wt_ring_missed(const struct wt_ring *ring);
+bool wt_ring_is_overdue(const struct wt_ring *ring);
 u64 wt_ring_unread(const struct wt_ring *ring);
 u32 wt_ring_free_blocks(const struct wt_ring *ring);
 bool wt_ring_make_room(struct wt_ring *ring, size_t size);
 void wt_ring_lose(struct wt_ring *ring, u64 count);
+void wt_ring_refuse(struct wt_ring *ring, u64 count);
 
 /* write.c */
 void wt_write(struct wavetap_channel *channel, u64 time, u32 type, const void *data, size_t size,

@@ -17,7 +17,7 @@ static void show_ring(struct seq_file *file, const struct wt_ring *ring)
 		   shared->mode == WAVETAP_MODE_FLIGHT ? "flight" : "drop",
 		   shared->clock == WAVETAP_CLOCK_COUNTER ? "counter" : "monotonic",
 		   reader->settings.ring_size, wt_ring_head(ring), wt_ring_tail(ring),
-		   READ_ONCE(shared->records), READ_ONCE(shared->lost));
+		   READ_ONCE(shared->records), wt_ring_missed(ring));
 }
 
 static int rings_show(struct seq_file *file, void *unused)

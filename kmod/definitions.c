@@ -64,7 +64,10 @@ int wavetap_define(struct wavetap_channel *channel, u32 type, const void *data, 
 }
 EXPORT_SYMBOL_GPL(wavetap_define);
 
-/* By way of a copy, because a reader can make a fault on its memory last for ever. */
+/*
+ * By way of a copy, because a reader can make a fault on its memory last for
+ * ever. Its cgroup can hold up the allocation too, so that is outside the lock.
+ */
 int wt_definitions_read(struct wavetap_node *node, struct wavetap_definitions *range)
 {
 	void *copy;
@@ -73,13 +76,14 @@ int wt_definitions_read(struct wavetap_node *node, struct wavetap_definitions *r
 	mutex_lock(&node->lock);
 	range->offset = min_t(u64, range->offset, node->definitions_size);
 	range->size = min_t(u64, range->size, node->definitions_size - range->offset);
-	copy = kvmalloc(range->size, GFP_KERNEL_ACCOUNT);
-	if (copy)
-		memcpy(copy, node->definitions + range->offset, range->size);
 	mutex_unlock(&node->lock);
-
+	copy = kvmalloc(range->size, GFP_KERNEL_ACCOUNT);
 	if (!copy)
 		return -ENOMEM;
+
+	mutex_lock(&node->lock);
+	memcpy(copy, node->definitions + range->offset, range->size);
+	mutex_unlock(&node->lock);
 	if (copy_to_user(u64_to_user_ptr(range->data), copy, range->size))
 		err = -EFAULT;
 	kvfree(copy);

@@ -16,6 +16,8 @@ struct wavetap_device {
 	struct list_head link;
 	char name[WAVETAP_NAME_SIZE];
 	bool is_user;
+	/* Its own, as stalled operations would use up the workers of a shared one. */
+	struct workqueue_struct *workqueue;
 	unsigned int node_count;
 	struct wavetap_node *nodes[WAVETAP_CHANNELS_MAX];
 };
@@ -88,6 +90,8 @@ static void init_node(struct wavetap_node *node, const struct wavetap_device *de
 	INIT_LIST_HEAD(&node->readers);
 	INIT_LIST_HEAD(&node->requests);
 	INIT_WORK(&node->work, wt_serve_requests);
+	init_waitqueue_head(&node->gone);
+	node->workqueue = device->workqueue;
 
 	/* Readers get these whole, so nothing may follow a string's end. */
 	strscpy_pad(node->desc.name, desc->name, sizeof(desc->name));
@@ -177,13 +181,17 @@ struct wavetap_device *wt_register(const char *name, struct wavetap_channel *cha
 	strscpy(device->name, name, sizeof(device->name));
 	device->is_user = is_user;
 
-	err = claim_name(device);
+	device->workqueue = alloc_workqueue("wavetap", WQ_UNBOUND, 0);
+	err = device->workqueue ? claim_name(device) : -ENOMEM;
 	for (unsigned int i = 0; !err && i < count; i++)
 		err = add_node(device, &channels[i]);
 	if (err) {
 		wavetap_unregister(device);
 		return ERR_PTR(err);
 	}
+	/* Only now: undoing the above would wait for operations, which may wait for our caller. */
+	for (unsigned int i = 0; i < count; i++)
+		wt_put_in_service(device->nodes[i]);
 	return device;
 }
 
@@ -208,6 +216,8 @@ void wavetap_unregister(struct wavetap_device *device)
 	}
 	for (unsigned int i = 0; i < device->node_count; i++)
 		put_device(&device->nodes[i]->dev);
+	if (device->workqueue)
+		destroy_workqueue(device->workqueue);
 
 	mutex_lock(&devices_lock);
 	list_del(&device->link);

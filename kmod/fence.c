@@ -21,7 +21,7 @@
 
 /* Only its address identifies a fence, and a keyed hash keeps that from readers. */
 static siphash_key_t id_key;
-static DEFINE_RAW_SPINLOCK(write_lock);
+static DEFINE_RAW_SPINLOCK(order_lock);
 
 void wt_fence_tap_init(void)
 {
@@ -51,9 +51,9 @@ static __always_inline void write_record(const struct wt_probe *probe, const voi
 {
 	unsigned long flags;
 
-	raw_spin_lock_irqsave(&write_lock, flags);
+	raw_spin_lock_irqsave(&order_lock, flags);
 	wavetap_write(&wt_host_channels[WT_TAP_FENCE], probe->type, record, size);
-	raw_spin_unlock_irqrestore(&write_lock, flags);
+	raw_spin_unlock_irqrestore(&order_lock, flags);
 }
 
 static void on_event(void *probe, struct dma_fence *fence)

@@ -187,8 +187,10 @@ static __poll_t channel_poll(struct file *file, poll_table *table)
 	__poll_t events = 0;
 
 	poll_wait(file, &reader->wait, table);
-	if (!is_mappable(reader))
+	if (!is_mappable(reader)) {
+		poll_wait(file, &reader->node->gone, table);
 		return READ_ONCE(reader->node->channel) ? 0 : EPOLLHUP;
+	}
 	if (wt_reader_has_work(reader))
 		events |= EPOLLIN | EPOLLRDNORM;
 	/* The last ring to be marked. */

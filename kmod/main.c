@@ -7,19 +7,15 @@
 #include "core.h"
 
 dev_t wt_first_dev;
-struct workqueue_struct *wt_workqueue;
 
 static int __init wt_init(void)
 {
 	int err;
 
-	wt_workqueue = alloc_workqueue("wavetap", WQ_UNBOUND, 0);
-	if (!wt_workqueue)
-		return -ENOMEM;
 	wt_debugfs = debugfs_create_dir("wavetap", NULL);
 	err = alloc_chrdev_region(&wt_first_dev, 0, WT_MINORS, "wavetap");
 	if (err)
-		goto destroy_workqueue;
+		goto remove_debugfs;
 	err = class_register(&wt_class);
 	if (err)
 		goto free_region;
@@ -32,9 +28,8 @@ unregister_class:
 	class_unregister(&wt_class);
 free_region:
 	unregister_chrdev_region(wt_first_dev, WT_MINORS);
-destroy_workqueue:
+remove_debugfs:
 	debugfs_remove(wt_debugfs);
-	destroy_workqueue(wt_workqueue);
 	return err;
 }
 module_init(wt_init);
@@ -45,7 +40,6 @@ static void __exit wt_exit(void)
 	class_unregister(&wt_class);
 	unregister_chrdev_region(wt_first_dev, WT_MINORS);
 	debugfs_remove(wt_debugfs);
-	destroy_workqueue(wt_workqueue);
 }
 module_exit(wt_exit);
 

@@ -30,15 +30,14 @@ bool wt_reader_has_work(const struct wt_reader *reader)
 	const struct wt_ring *ring;
 
 	wt_for_each_ring(ring, reader)
-		if (wt_ring_unread(ring) >= reader->settings.watermark ||
-		    wt_ring_tail(ring) < READ_ONCE(ring->overdue))
+		if (wt_ring_unread(ring) >= reader->settings.watermark || wt_ring_is_overdue(ring))
 			return true;
 	return false;
 }
 
 static void start_latency(struct wt_reader *reader)
 {
-	queue_delayed_work(wt_workqueue, &reader->latency,
+	queue_delayed_work(system_unbound_wq, &reader->latency,
 			   msecs_to_jiffies(reader->settings.latency_ms));
 }
 
@@ -52,8 +51,8 @@ static void on_nudge(struct irq_work *work)
 }
 
 /*
- * A wake_at of 0 asks the writer for a nudge at its next record. Having no
- * barrier, it may miss that for a record that it is just writing. So the timer
+ * A wake_at of 0 asks the writer for a nudge at its next record or loss. Having
+ * no barrier, it may miss that for one that it is just writing. So the timer
  * rests only after a whole period in which the request stood and nothing came.
  */
 static void on_latency(struct work_struct *work)
@@ -64,10 +63,12 @@ static void on_latency(struct work_struct *work)
 
 	wt_for_each_ring(ring, reader) {
 		u64 wake_at = xchg(&ring->writer.wake_at, 0);
-		u64 head = wt_ring_head(ring);
+		u64 head = wt_ring_head(ring), missed = wt_ring_missed(ring);
 
-		was_active |= wake_at || head != ring->overdue;
-		WRITE_ONCE(ring->overdue, head);
+		was_active |= wake_at || head != ring->overdue_head ||
+			      missed != ring->overdue_missed;
+		WRITE_ONCE(ring->overdue_head, head);
+		WRITE_ONCE(ring->overdue_missed, missed);
 	}
 	if (was_active)
 		on_nudge(&reader->nudge);
@@ -194,7 +195,7 @@ u64 wt_reader_lost(const struct wt_reader *reader)
 	u64 lost = 0;
 
 	wt_for_each_ring(ring, reader)
-		lost += READ_ONCE(ring->writer.shared->lost);
+		lost += wt_ring_missed(ring);
 	return lost;
 }
 

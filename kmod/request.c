@@ -14,6 +14,12 @@
 /* A provider that uses all of its time still gets to say how much it owes. */
 #define GRACE_MS 200
 
+/* What a reader may be told. It would take any of the others for a signal, and ask for ever. */
+static int plain_error(int result)
+{
+	return result > 0 || result == -EINTR || result <= -ERESTARTSYS ? -EIO : result;
+}
+
 #define call_provider(node, op, ...)                                       \
 	({                                                                 \
 		struct wavetap_channel *channel = (node)->channel;         \
@@ -23,7 +29,7 @@
 		if (channel->ops && channel->ops->op)                      \
 			result = channel->ops->op(channel, ##__VA_ARGS__); \
 		mutex_lock(&(node)->lock);                                 \
-		result;                                                    \
+		plain_error(result);                                       \
 	})
 
 /* Whether anyone holds the channel, and the fastest rate among those who do. */
@@ -134,7 +140,7 @@ void wt_serve_requests(struct work_struct *work)
 	struct wavetap_node *node = container_of(work, struct wavetap_node, work);
 
 	mutex_lock(&node->lock);
-	for (settle(node); !node->is_closing && !list_empty(&node->requests); settle(node))
+	for (settle(node); node->is_in_service && !list_empty(&node->requests); settle(node))
 		serve(node, list_first_entry(&node->requests, struct wt_reader, request.link));
 	mutex_unlock(&node->lock);
 }
@@ -142,8 +148,8 @@ void wt_serve_requests(struct work_struct *work)
 static void wake_worker(struct wavetap_node *node)
 {
 	lockdep_assert_held(&node->lock);
-	if (!node->is_closing)
-		queue_work(wt_workqueue, &node->work);
+	if (node->is_in_service)
+		queue_work(node->workqueue, &node->work);
 }
 
 /* Drops node->lock while it waits. */
@@ -271,20 +277,29 @@ void wt_end_readers(struct wavetap_node *node)
 	mutex_unlock(&node->lock);
 }
 
+void wt_put_in_service(struct wavetap_node *node)
+{
+	mutex_lock(&node->lock);
+	node->is_in_service = true;
+	wake_worker(node);
+	mutex_unlock(&node->lock);
+}
+
 /* Parts a node from its provider. */
 void wt_retire(struct wavetap_node *node)
 {
 	struct wt_request *request, *next;
 
 	mutex_lock(&node->lock);
-	node->is_closing = true;
+	node->is_in_service = false;
 	mutex_unlock(&node->lock);
 	cancel_work_sync(&node->work);
 
 	mutex_lock(&node->lock);
 	if (node->is_running)
 		stop_provider(node);
-	node->channel = NULL;
+	WRITE_ONCE(node->channel, NULL);
+	wake_up_interruptible_poll(&node->gone, EPOLLHUP);
 	end_readers(node);
 	list_for_each_entry_safe(request, next, &node->requests, link)
 		finish(request, -ENODEV);

@@ -2,7 +2,7 @@
 /*
  * One ring's memory and blocks.
  *
- * Only the tail is the reader's to write. It decides whether there is room and
+ * Only one page is the reader's to write. That decides whether there is room and
  * whether to wake, and never where a byte goes.
  */
 #include <linux/sizes.h>
@@ -43,12 +43,27 @@ u64 wt_ring_head(const struct wt_ring *ring)
 	return READ_ONCE(ring->writer.shared->head);
 }
 
+static const struct wavetap_ring_reader *reader_page(const struct wt_ring *ring)
+{
+	return (void *)ring->writer.shared + WT_RING_READER_OFFSET;
+}
+
 u64 wt_ring_tail(const struct wt_ring *ring)
 {
-	struct wavetap_ring_reader *page = (void *)ring->writer.shared + WT_RING_READER_OFFSET;
-
 	/* Pairs with the reader's store: it is done with what we overwrite. */
-	return smp_load_acquire(&page->tail);
+	return smp_load_acquire(&reader_page(ring)->tail);
+}
+
+u64 wt_ring_missed(const struct wt_ring *ring)
+{
+	return READ_ONCE(ring->writer.shared->lost) + READ_ONCE(ring->writer.shared->refused);
+}
+
+/* Whether the reader has yet to see records, or losses, that have waited long enough. */
+bool wt_ring_is_overdue(const struct wt_ring *ring)
+{
+	return wt_ring_tail(ring) < READ_ONCE(ring->overdue_head) ||
+	       READ_ONCE(reader_page(ring)->missed) < READ_ONCE(ring->overdue_missed);
 }
 
 u64 wt_ring_unread(const struct wt_ring *ring)
@@ -110,6 +125,15 @@ void wt_ring_lose(struct wt_ring *ring, u64 count)
 	close_block(ring);
 	/* Pairs with the reader's load of lost, which comes before its load of head. */
 	smp_store_release(&shared->lost, shared->lost + count);
+	if (!READ_ONCE(ring->writer.wake_at))
+		wavetap_nudge(&ring->writer);
+}
+
+/* For an NMI. A write to this ring may be in progress, here or on another CPU. */
+void wt_ring_refuse(struct wt_ring *ring, u64 count)
+{
+	atomic64_add(count, (atomic64_t *)&ring->writer.shared->refused);
+	irq_work_queue(&ring->reader->nudge);
 }
 
 /* False: the record was dropped and counted. */

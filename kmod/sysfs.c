@@ -21,7 +21,7 @@ static const char *provider_of(const struct wavetap_node *node)
 
 static struct wavetap_lane total_of(const struct wavetap_node *node)
 {
-	struct wavetap_lane total = {};
+	struct wavetap_lane total = { .records = atomic64_read(&node->refused) };
 
 	for (unsigned int i = 0; i < node->lane_count; i++) {
 		total.records += READ_ONCE(node->lanes[i].records);

@@ -118,7 +118,7 @@ void wt_write(struct wavetap_channel *channel, u64 time, u32 type, const void *d
 	size_t limit = channel->lane_mask ? WAVETAP_RECORD_MAX : WAVETAP_MESSAGE_MAX;
 	struct moment moment = { .in[WAVETAP_CLOCK_MONOTONIC] = time };
 
-	if (size > limit || type >= WAVETAP_TYPE_RESERVED)
+	if (size > limit || type >= WAVETAP_TYPE_RESERVED || in_nmi())
 		wavetap_lose(channel, 1);
 	else if (size > WAVETAP_RECORD_MAX)
 		write_fragments(channel, &moment, type, data, size, may_sleep);
@@ -126,11 +126,11 @@ void wt_write(struct wavetap_channel *channel, u64 time, u32 type, const void *d
 		write_record(channel, &moment, type, data, size);
 }
 
-void wavetap_write_large(struct wavetap_channel *channel, u32 type, const void *data, size_t size)
+void wavetap_write_slow(struct wavetap_channel *channel, u32 type, const void *data, size_t size)
 {
 	wt_write(channel, 0, type, data, size, false);
 }
-EXPORT_SYMBOL_GPL(wavetap_write_large);
+EXPORT_SYMBOL_GPL(wavetap_write_slow);
 
 void wavetap_lose(struct wavetap_channel *channel, u64 count)
 {
@@ -142,9 +142,15 @@ void wavetap_lose(struct wavetap_channel *channel, u64 count)
 		return;
 	local_irq_save(flags);
 	lane = wavetap_this_lane(channel);
-	lane->records += count;
-	for_each_lane_ring(ring, lane)
-		wt_ring_lose(ring, count);
+	if (in_nmi()) {
+		atomic64_add(count, &channel->node->refused);
+		for_each_lane_ring(ring, lane)
+			wt_ring_refuse(ring, count);
+	} else {
+		lane->records += count;
+		for_each_lane_ring(ring, lane)
+			wt_ring_lose(ring, count);
+	}
 	local_irq_restore(flags);
 }
 EXPORT_SYMBOL_GPL(wavetap_lose);

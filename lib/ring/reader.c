@@ -71,11 +71,12 @@ static int corrupt(const struct wt_ring_reader *reader, const char *what)
 		       reader->position, what);
 }
 
-static void notice_lost(struct wt_ring_reader *reader, uint64_t lost)
+/* Brings @seen up to the producer's @count of missing records. */
+static void notice(struct wt_ring_reader *reader, uint64_t *seen, uint64_t count)
 {
-	if (lost > reader->lost) {
-		reader->untold += lost - reader->lost;
-		reader->lost = lost;
+	if (count > *seen) {
+		reader->untold += count - *seen;
+		*seen = count;
 	}
 }
 
@@ -195,7 +196,7 @@ static int read_records(const struct drain *drain, const uint8_t *memory, uint64
 	size_t offset = reader->position - start;
 
 	if (!offset) {
-		notice_lost(reader, block->lost);
+		notice(reader, &reader->lost, block->lost);
 		if (reader->copy) {
 			reader->untold += block->records - reader->records;
 			reader->records = block->records;
@@ -268,6 +269,8 @@ int wt_ring_drain(struct wt_ring_reader *reader, wt_ring_consumer *consumer, voi
 	}
 	if (err)
 		return err;
-	notice_lost(reader, lost);
+	notice(reader, &reader->lost, lost);
+	notice(reader, &reader->refused, __atomic_load_n(&reader->ring->refused, __ATOMIC_RELAXED));
+	__atomic_store_n(&reader->shared->missed, reader->lost + reader->refused, __ATOMIC_RELAXED);
 	return deliver(&drain, NULL, NULL);
 }

@@ -27,6 +27,7 @@ struct wt_ring_reader {
 
 	uint64_t position;
 	uint64_t lost;	  /* of the producer's count, how much has been seen */
+	uint64_t refused; /* likewise */
 	uint64_t records; /* flight mode: likewise */
 	uint64_t untold;  /* losses that the consumer has not heard of */
 

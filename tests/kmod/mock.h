@@ -7,7 +7,7 @@
 
 #define MOCK_TICK 1
 
-enum mock_context { MOCK_PROCESS, MOCK_SOFTIRQ, MOCK_HARDIRQ };
+enum mock_context { MOCK_PROCESS, MOCK_SOFTIRQ, MOCK_HARDIRQ, MOCK_NMI };
 
 struct mock_record {
 	__u64 sequence; /* from 0 in each channel */

@@ -8,6 +8,9 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include <asm/apic.h>
+#include <asm/nmi.h>
+
 #include <wavetap/driver.h>
 
 #include "mock.h"
@@ -41,7 +44,7 @@ struct burst {
 	struct knobs *knobs;
 	struct mock_record *record;
 	u32 count, size;
-	struct irq_work hardirq;
+	struct irq_work hardirq, after_nmi;
 	struct tasklet_struct softirq;
 	struct completion done;
 };
@@ -55,6 +58,7 @@ static struct dentry *root;
 static DEFINE_MUTEX(plug_lock);
 /* Held for reading while load is made, so that the device is not unplugged under it. */
 static DECLARE_RWSEM(load_lock);
+static DEFINE_PER_CPU(struct burst *, nmi_burst);
 
 static const struct wavetap_channel_desc descs[CHANNELS] = {
 	{ "load", WAVETAP_FORMAT_DECLARED, "load,mock" },
@@ -88,7 +92,41 @@ static void write_burst(struct burst *burst)
 			record->fill[i] = record->sequence + i;
 		wavetap_write(burst->knobs->channel, MOCK_TICK, record, burst->size);
 	}
-	complete(&burst->done);
+	if (in_nmi())
+		irq_work_queue(&burst->after_nmi);
+	else
+		complete(&burst->done);
+}
+
+static void after_nmi(struct irq_work *work)
+{
+	complete(&container_of(work, struct burst, after_nmi)->done);
+}
+
+static int on_nmi(unsigned int type, struct pt_regs *regs)
+{
+	struct burst *burst = this_cpu_xchg(nmi_burst, NULL);
+
+	if (!burst)
+		return NMI_DONE;
+	write_burst(burst);
+	return NMI_HANDLED;
+}
+
+/* To another CPU if there is one, where it may interrupt a write. */
+static void send_nmi(struct burst *burst)
+{
+	unsigned int cpu;
+
+	preempt_disable();
+	cpu = cpumask_any_but(cpu_online_mask, smp_processor_id());
+	cpu = cpu < nr_cpu_ids ? cpu : smp_processor_id();
+	while (cmpxchg(per_cpu_ptr(&nmi_burst, cpu), NULL, burst))
+		cpu_relax();
+	apic->send_IPI_mask(cpumask_of(cpu), NMI_VECTOR);
+	while (READ_ONCE(per_cpu(nmi_burst, cpu)) == burst)
+		cpu_relax();
+	preempt_enable();
 }
 
 static void on_hardirq(struct irq_work *work)
@@ -112,6 +150,8 @@ static void run_burst(struct burst *burst, enum mock_context context)
 		irq_work_queue(&burst->hardirq);
 	else if (context == MOCK_SOFTIRQ)
 		tasklet_schedule(&burst->softirq);
+	else if (context == MOCK_NMI)
+		send_nmi(burst);
 	else
 		write_burst(burst);
 	migrate_enable();
@@ -128,6 +168,7 @@ static int emit(struct knobs *knobs, u32 count, u32 size, enum mock_context cont
 	if (!burst.record)
 		return -ENOMEM;
 	burst.hardirq = IRQ_WORK_INIT_HARD(on_hardirq);
+	burst.after_nmi = IRQ_WORK_INIT_HARD(after_nmi);
 	tasklet_setup(&burst.softirq, on_softirq);
 	init_completion(&burst.done);
 	for (; count && !fatal_signal_pending(current); count -= burst.count) {
@@ -136,6 +177,7 @@ static int emit(struct knobs *knobs, u32 count, u32 size, enum mock_context cont
 		cond_resched();
 	}
 	irq_work_sync(&burst.hardirq);
+	irq_work_sync(&burst.after_nmi);
 	tasklet_kill(&burst.softirq);
 	kvfree(burst.record);
 	return 0;
@@ -148,7 +190,7 @@ static struct mock *mock_of(struct wavetap_channel *channel)
 
 static ssize_t emit_write(struct file *file, const char __user *user, size_t length, loff_t *at)
 {
-	static const char *const contexts[] = { "process", "softirq", "hardirq" };
+	static const char *const contexts[] = { "process", "softirq", "hardirq", "nmi" };
 	char text[64] = "", name[16] = "process";
 	struct knobs *knobs = file->private_data;
 	u32 count, size = DEFAULT_SIZE;
@@ -330,15 +372,19 @@ static void mock_exit(void)
 			memset(mock->knobs[i].stall, 0, sizeof(mock->knobs[i].stall));
 		plug(mock, false);
 	}
+	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
 }
 module_exit(mock_exit);
 
 static int __init mock_init(void)
 {
-	int err = 0;
+	int err;
 
 	if (devices > DEVICES_MAX)
 		return -EINVAL;
+	err = register_nmi_handler(NMI_LOCAL, on_nmi, 0, KBUILD_MODNAME);
+	if (err)
+		return err;
 	root = debugfs_create_dir("wavetap_mock", NULL);
 	for (unsigned int i = 0; !err && i < devices; i++)
 		err = add_mock(&mocks[i]);

@@ -1,147 +1,22 @@
 // SPDX-License-Identifier: MIT
 /* wavetap.ko through its bare interface, with the mock as the provider. */
-#include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include "kmod/mock.h"
-#include "ring/reader.h"
-#include "support/test.h"
-#include "util/clock.h"
+#include "vm/support/client.h"
 
-#define NODES	    "/dev/wavetap/"
-#define KNOBS	    "/sys/kernel/debug/wavetap_mock/mock0/"
-#define ATTRIBUTES  "/sys/class/wavetap/mock0:load/"
-#define PARAMETERS  "/sys/module/wavetap/parameters/"
-#define CGROUP	    "/sys/fs/cgroup/"
-#define CPUS	    2
-#define SMALL	    (16 << 10)
-#define PATIENCE_MS 60000
-
-struct client {
-	int fd;
-	struct wavetap_start start;
-	struct wt_ring_reader rings[CPUS];
-	uint64_t records, lost, next, skipped, contexts, last_size;
-};
-
-static void put(const char *path, const char *text)
-{
-	int fd = open(path, O_WRONLY);
-
-	assert_int_equal(write(fd, text, strlen(text)), strlen(text));
-	close(fd);
-}
-
-static uint64_t get(const char *path)
-{
-	char text[32];
-
-	assert_int_equal(wt_read_short_file(path, text, sizeof(text)), 0);
-	return strtoull(text, NULL, 0);
-}
-
-static void wait_for(const char *path, uint64_t value)
-{
-	for (int i = 0; i < PATIENCE_MS && get(path) != value; i++)
-		usleep(1000);
-	assert_int_equal(get(path), value);
-}
-
-static int call(int fd, unsigned long command, void *argument)
-{
-	return ioctl(fd, command, argument) ? errno : 0;
-}
-
-static int events_of(int fd, int timeout_ms)
-{
-	struct pollfd entry = { .fd = fd, .events = POLLIN };
-
-	assert_true(poll(&entry, 1, timeout_ms) >= 0);
-	return entry.revents;
-}
-
-static void map_rings(struct client *client)
-{
-	size_t stride = client->start.ring_stride;
-
-	assert_in_range(client->start.ring_count, 1, CPUS);
-	for (uint32_t i = 0; i < client->start.ring_count; i++) {
-		struct wavetap_ring *ring =
-			mmap(NULL, stride, PROT_READ, MAP_SHARED, client->fd, i * stride);
-		void *page;
-
-		assert_true(ring != MAP_FAILED);
-		page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED, client->fd,
-			    i * stride + ring->reader_offset);
-		assert_true(page != MAP_FAILED);
-		assert_ok(wt_ring_reader_init(&client->rings[i], ring, stride, page));
-	}
-}
-
-static int try_start(struct client *client, const char *node, struct wavetap_start start)
-{
-	int err;
-
-	*client = (struct client){ .fd = open(node, O_RDWR | O_CLOEXEC), .start = start };
-	err = call(client->fd, WAVETAP_IOC_START, &client->start);
-	if (err)
-		close(client->fd);
-	else
-		map_rings(client);
-	return err;
-}
-
-#define TRY(client, node, ...) try_start(client, NODES node, (struct wavetap_start){ __VA_ARGS__ })
-#define START(...)	       assert_int_equal(TRY(__VA_ARGS__), 0)
-
-static void leave(struct client *client)
-{
-	for (uint32_t i = 0; i < client->start.ring_count; i++) {
-		munmap((void *)client->rings[i].ring, client->start.ring_stride);
-		munmap(client->rings[i].shared, 1);
-		wt_ring_reader_release(&client->rings[i]);
-	}
-	close(client->fd);
-}
-
-static int consume(void *context, uint64_t lost, const struct wavetap_record *record,
-		   const struct wavetap_record *end)
-{
-	struct client *client = context;
-
-	client->lost += lost;
-	client->next += lost;
-	for (; record < end;
-	     record = (void *)((char *)record + WAVETAP_RECORD_SPACE(record->size))) {
-		const struct mock_record *tick = (const void *)(record + 1);
-		size_t fill = record->size - sizeof(*tick);
-
-		for (size_t i = 0; i < (fill + 7) / 8 * 8; i++)
-			if (tick->fill[i] != (i < fill ? (uint8_t)(tick->sequence + i) : 0))
-				fail_msg("byte %zu of a record is wrong", i);
-		client->skipped += tick->sequence != client->next;
-		client->next = tick->sequence + 1;
-		client->contexts |= 1u << tick->context;
-		client->last_size = record->size;
-		client->records++;
-	}
-	return 0;
-}
-
-static uint64_t drain(struct client *client)
-{
-	for (uint32_t i = 0; i < client->start.ring_count; i++)
-		assert_ok(wt_ring_drain(&client->rings[i], consume, client));
-	return client->records;
-}
+#define KNOBS	   "/sys/kernel/debug/wavetap_mock/mock0/"
+#define ATTRIBUTES "/sys/class/wavetap/mock0:load/"
+#define PARAMETERS "/sys/module/wavetap/parameters/"
+#define CGROUP	   "/sys/fs/cgroup/"
+#define SMALL	   (16 << 10)
 
 static int load_mock(void **state)
 {
@@ -256,6 +131,38 @@ static void poll_wakes_by_watermark_and_by_latency(void **state)
 	leave(&hasty);
 }
 
+static void poll_tells_of_loss_that_no_record_follows(void **state)
+{
+	static const char *const losses[] = { "1 2049", "1 32 nmi" };
+	struct client client;
+
+	START(&client, "mock0/percpu", .latency_ms = 5);
+	for (size_t i = 0; i < 4; i++) {
+		put(KNOBS "percpu/emit", losses[i % 2]);
+		assert_int_equal(events_of(client.fd, PATIENCE_MS), POLLIN);
+		assert_int_equal(drain(&client), 0);
+		assert_int_equal(client.lost, i + 1);
+		assert_int_equal(events_of(client.fd, 60), 0);
+	}
+	leave(&client);
+}
+
+static void records_from_an_nmi_are_refused_and_counted(void **state)
+{
+	struct client client;
+
+	START(&client, "mock0/load", .clock = WAVETAP_CLOCK_COUNTER);
+	put(KNOBS "load/emit", "100 32 nmi");
+	put(KNOBS "load/emit", "2 5000 nmi");
+	put(KNOBS "load/emit", "10");
+	assert_int_equal(drain(&client), 10);
+	assert_int_equal(client.lost, 102);
+	assert_int_equal(client.rings[0].ring->refused, 102);
+	assert_int_equal(get(ATTRIBUTES "records"), 112);
+	assert_int_equal(get(ATTRIBUTES "lost"), 102);
+	leave(&client);
+}
+
 static void only_the_reader_page_is_writable(void **state)
 {
 	static const uint64_t tails[] = { UINT64_MAX, 1ull << 62, 12345, 1 };
@@ -330,6 +237,18 @@ static void a_late_start_is_stopped_again(void **state)
 	wait_for(KNOBS "load/stops", 1);
 	assert_int_equal(get(KNOBS "load/starts"), 1);
 	assert_int_equal(get(ATTRIBUTES "readers"), 0);
+}
+
+static void a_providers_error_never_looks_like_a_signal(void **state)
+{
+	/* EINTR, ERESTARTSYS, and a positive result. */
+	static const char *const errors[] = { "4", "512", "4294967295" };
+	struct client client;
+
+	for (size_t i = 0; i < ARRAY_SIZE(errors); i++) {
+		put(KNOBS "load/fail_start", errors[i]);
+		assert_int_equal(TRY(&client, "mock0/load", .ring_size = SMALL), EIO);
+	}
 }
 
 static void flush_and_stop_bring_the_tail(void **state)
@@ -409,13 +328,18 @@ static void a_provider_may_vanish(void **state)
 	expect_the_end(&client, 25);
 }
 
-static int try_register(int fd, const char *name)
+static void removal_wakes_a_reader_that_never_started(void **state)
 {
-	struct wavetap_channel_desc desc = { "data", "raw", "data" };
-	struct wavetap_register request = { .channel_count = 1, .channels = (uintptr_t)&desc };
+	struct epoll_event event = { .events = EPOLLIN };
+	int fd = open(NODES "mock0/load", O_RDWR), poller = epoll_create1(0);
 
-	snprintf(request.device, sizeof(request.device), "%s", name);
-	return call(fd, WAVETAP_IOC_REGISTER, &request);
+	/* Unlike poll(), this looks again only after a wake-up. */
+	assert_int_equal(epoll_ctl(poller, EPOLL_CTL_ADD, fd, &event), 0);
+	put(KNOBS "plugged", "0");
+	assert_int_equal(epoll_wait(poller, &event, 1, 0), 1);
+	assert_int_equal(event.events, EPOLLHUP);
+	close(poller);
+	close(fd);
 }
 
 static int publish_tick(int fd, uint64_t size, uint32_t flags)
@@ -443,16 +367,16 @@ static void a_user_provider_may_end_or_be_killed(void **state)
 	struct client client;
 	pid_t server;
 
-	assert_int_equal(try_register(fd, "../up"), EINVAL);
-	assert_int_equal(try_register(fd, "control"), EINVAL);
-	assert_int_equal(try_register(fd, "mock0"), EEXIST);
-	assert_int_equal(try_register(fd, "user0"), 0);
+	assert_int_equal(try_register(fd, "../up", 1), EINVAL);
+	assert_int_equal(try_register(fd, "control", 1), EINVAL);
+	assert_int_equal(try_register(fd, "mock0", 1), EEXIST);
+	assert_int_equal(try_register(fd, "user0", 1), 0);
 	assert_int_equal(call(fd, WAVETAP_IOC_REPLY, &(struct wavetap_reply){ 0 }), ENOENT);
 	server = fork();
 	if (!server)
 		serve(fd);
 
-	START(&client, "user0/data", .ring_size = SMALL);
+	START(&client, "user0/0", .ring_size = SMALL);
 	assert_int_equal(call(fd, WAVETAP_IOC_ROOM, &room), 0);
 	assert_int_equal(room.bytes, SMALL - client.rings[0].block_size);
 	assert_int_equal(publish_tick(fd, 31, 0), EINVAL);
@@ -460,11 +384,55 @@ static void a_user_provider_may_end_or_be_killed(void **state)
 	assert_int_equal(publish_tick(fd, 32, WAVETAP_PUBLISH_END), 0);
 	expect_the_end(&client, 2);
 
-	START(&client, "user0/data", .ring_size = SMALL);
+	START(&client, "user0/0", .ring_size = SMALL);
 	close(fd);
 	kill(server, SIGKILL);
 	waitpid(server, NULL, 0);
 	expect_the_end(&client, 1);
+}
+
+static void *start_and_wait(void *fd)
+{
+	struct wavetap_start start = { .ring_size = SMALL, .timeout_ms = INT32_MAX };
+
+	return call(*(int *)fd, WAVETAP_IOC_START, &start) == ENODEV ? fd : NULL;
+}
+
+/* There are more of them than the 256 workers of a workqueue. */
+static void stalled_providers_hold_up_no_other(void **state)
+{
+	enum { DEVICES = 17, CHANNELS = DEVICES * WAVETAP_CHANNELS_MAX };
+	int controls[DEVICES], nodes[CHANNELS];
+	pthread_t threads[CHANNELS];
+	struct wavetap_request request;
+	struct client client;
+	char name[64];
+	void *result;
+
+	for (int i = 0; i < DEVICES; i++) {
+		controls[i] = open(NODES "control", O_RDWR);
+		snprintf(name, sizeof(name), "stalled%d", i);
+		assert_int_equal(try_register(controls[i], name, WAVETAP_CHANNELS_MAX), 0);
+	}
+	for (int i = 0; i < CHANNELS; i++) {
+		snprintf(name, sizeof(name), NODES "stalled%d/%d", i % DEVICES, i / DEVICES);
+		nodes[i] = open(name, O_RDWR);
+		assert_int_equal(pthread_create(&threads[i], NULL, start_and_wait, &nodes[i]), 0);
+		assert_int_equal(events_of(controls[i % DEVICES], PATIENCE_MS), POLLIN);
+		assert_true(read(controls[i % DEVICES], &request, sizeof(request)) > 0);
+	}
+	START(&client, "mock0/load", .latency_ms = 5);
+	put(KNOBS "load/emit", "1");
+	assert_int_equal(events_of(client.fd, PATIENCE_MS), POLLIN);
+	leave(&client);
+
+	for (int i = 0; i < DEVICES; i++)
+		close(controls[i]);
+	for (int i = 0; i < CHANNELS; i++) {
+		pthread_join(threads[i], &result);
+		assert_non_null(result);
+		close(nodes[i]);
+	}
 }
 
 #define MOCK_TEST(name) cmocka_unit_test_setup(name, load_mock)
@@ -477,13 +445,18 @@ int main(void)
 		MOCK_TEST(large_messages_are_whole_or_counted),
 		MOCK_TEST(a_cpu_keeps_its_ring_across_hot_plug),
 		MOCK_TEST(poll_wakes_by_watermark_and_by_latency),
+		MOCK_TEST(poll_tells_of_loss_that_no_record_follows),
+		MOCK_TEST(records_from_an_nmi_are_refused_and_counted),
 		MOCK_TEST(only_the_reader_page_is_writable),
 		MOCK_TEST(readers_and_memory_are_bounded),
 		MOCK_TEST(memory_is_charged_to_the_reader),
 		MOCK_TEST(a_late_start_is_stopped_again),
+		MOCK_TEST(a_providers_error_never_looks_like_a_signal),
 		MOCK_TEST(flush_and_stop_bring_the_tail),
 		MOCK_TEST(slower_readers_skip_whole_samples),
 		MOCK_TEST(a_user_provider_may_end_or_be_killed),
+		MOCK_TEST(stalled_providers_hold_up_no_other),
+		MOCK_TEST(removal_wakes_a_reader_that_never_started),
 		MOCK_TEST(a_provider_may_vanish),
 	};
 

@@ -9,6 +9,7 @@
 #define _WAVETAP_DRIVER_H
 
 #include <linux/irqflags.h>
+#include <linux/preempt.h>
 #include <linux/rculist.h>
 #include <linux/smp.h>
 #include <linux/string.h>
@@ -26,8 +27,9 @@ struct wavetap_channel;
  * @flush: write all that is held back. With -ETIMEDOUT, @owed may say how many bytes remain.
  * @set_rate: the fastest rate that a reader of a sampled channel asks for has changed.
  *
- * Each is optional, may sleep, and returns 0 or a negative errno. A channel runs
- * one at a time, and what it writes meanwhile reaches the reader that asked.
+ * Each is optional, may sleep, and returns 0 or a negative errno; for one that
+ * means "try again after a signal" the reader gets -EIO. A channel runs one at a
+ * time, and what it writes meanwhile reaches the reader that asked.
  */
 struct wavetap_ops {
 	int (*start)(struct wavetap_channel *channel, u32 rate_hz);
@@ -63,7 +65,7 @@ struct wavetap_channel {
  * @channels: they must stay until wavetap_unregister() returns
  * @count: at most WAVETAP_CHANNELS_MAX
  *
- * Operations may be called before this returns.
+ * Operations may be called before this returns, but not if it fails.
  *
  * Return: the device, or an ERR_PTR: -EEXIST if the name is taken, -EINVAL, -ENOMEM.
  */
@@ -119,7 +121,7 @@ struct wavetap_lane {
 } ____cacheline_aligned;
 
 u64 wavetap_admit(struct wavetap_writer *writer, u64 counter, size_t size);
-void wavetap_write_large(struct wavetap_channel *channel, u32 type, const void *data, size_t size);
+void wavetap_write_slow(struct wavetap_channel *channel, u32 type, const void *data, size_t size);
 void wavetap_nudge(struct wavetap_writer *writer);
 
 static __always_inline u64 wavetap_counter(void)
@@ -196,7 +198,8 @@ static __always_inline void wavetap_put(struct wavetap_writer *writer, u64 time,
  * @size: at most WAVETAP_RECORD_MAX on a per-CPU channel, and WAVETAP_MESSAGE_MAX on an
  *        ordered one. What is larger, or finds a ring full, is counted as lost.
  *
- * Context: any but NMI. The provider of an ordered channel serialises its writes.
+ * Context: any. The provider of an ordered channel serialises its writes. An NMI may have
+ * interrupted another write, so its record is only counted, as refused.
  */
 static __always_inline void wavetap_write(struct wavetap_channel *channel, u32 type,
 					  const void *data, size_t size)
@@ -206,8 +209,8 @@ static __always_inline void wavetap_write(struct wavetap_channel *channel, u32 t
 	unsigned long flags;
 	u64 counter;
 
-	if (unlikely(size > WAVETAP_RECORD_MAX || type >= WAVETAP_TYPE_RESERVED)) {
-		wavetap_write_large(channel, type, data, size);
+	if (unlikely(size > WAVETAP_RECORD_MAX || type >= WAVETAP_TYPE_RESERVED || in_nmi())) {
+		wavetap_write_slow(channel, type, data, size);
 		return;
 	}
 	/* This is also the RCU read-side section. */

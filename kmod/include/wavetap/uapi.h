@@ -85,7 +85,7 @@ struct wavetap_ring {
 	__u64 head;	   /* end of the last whole record; stored with release */
 	__u64 records;	   /* written so far */
 	__u64 lost;	   /* dropped for lack of room; stored with release */
-	__u64 refused;	   /* dropped because they interrupted another write */
+	__u64 refused;	   /* dropped at no known place: written from an NMI */
 	__u64 definitions; /* bytes of definitions that the channel has by now */
 	__u32 flags;	   /* WAVETAP_RING_*; stored with release, after the last record */
 	__u32 waiting;	   /* a traced thread sleeps on wavetap_ring_reader.wakeups */
@@ -95,6 +95,7 @@ struct wavetap_ring_reader {
 	__u64 tail;    /* all before it may be reused; stored with release */
 	__u32 wakeups; /* a futex, used only with traced threads */
 	__u32 reserved;
+	__u64 missed; /* of lost + refused, how many it knows of; poll() tells of any more */
 };
 
 #define WAVETAP_BLOCK_FRAGMENTS (1u << 0) /* set before the first fragment is published */
