@@ -10,7 +10,7 @@ $(O)/edu/%/edu.ko: $(EDU_SOURCES) $(O)/kmod/%/.test-modules
 	$(Q)install -C -D -m 644 -t $(@D)/include/wavetap $(HEADERS)
 	$(Q)MAKEFLAGS= make -s -C $(@D) KERNEL_RELEASE=$* INCLUDE=$(abspath $(@D))/include \
 		SYMBOLS=$(abspath $(O))/kbuild/$*/Module.symvers CONFIG_DEBUG_INFO_BTF_MODULES= \
-		KCFLAGS=$(if $(WERROR),-Werror)
+		KERNEL_TREE=$(call kernel_tree,$*) KCFLAGS=$(if $(WERROR),-Werror)
 
 check-vm-%: export VM_QEMU += -device edu
 

@@ -11,14 +11,18 @@ KERNELS ?= 6.1 6.12
 KMOD_SOURCES := Kbuild $(shell find kmod -type f)
 KMOD_TEST_SOURCES := $(wildcard tests/kmod/*)
 
+# $(call kernel_tree,RELEASE): one that debug-kernel.mk has made, or else the installed one.
+kernel_tree = $(or $(realpath $(O)/kernels/$(1)/source),/lib/modules/$(1)/build)
+
 # $(call kbuild,RELEASE,TREE,SOURCES,ARGUMENTS). Our own variables, such as O, must not reach it.
 define kbuild
-	@test -d /lib/modules/$(1)/build || { echo "Linux $(1) has no headers here" >&2; exit 1; }
+	@test -d $(call kernel_tree,$(1)) || { echo "Linux $(1) has no headers here" >&2; exit 1; }
 	$(Q)mkdir -p $(2) && find $(2) -xtype l -delete
 	$(Q)for file in $(3); do mkdir -p $(2)/$${file%$${file##*/}} && \
 		ln -sf '$(CURDIR)'/$$file $(2)/$$file; done
 	+$(Q)MAKEFLAGS='$(filter -j% --jobserver%,$(MAKEFLAGS))' $(MAKE) $(if $(V),V=1,-s) \
-		-C /lib/modules/$(1)/build M=$(abspath $(2)) CONFIG_DEBUG_INFO_BTF_MODULES= $(4) modules
+		-C $(call kernel_tree,$(1)) M=$(abspath $(2)) CONFIG_DEBUG_INFO_BTF_MODULES= \
+		$(4) modules
 endef
 
 .PHONY: modules lint-kmod

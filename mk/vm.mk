@@ -21,7 +21,7 @@ $(VM_PROGRAMS): $(O)/%: $(O)/obj/%.o $(LIBVMSUPPORT) $(LIBSUPPORT) $(LIBINTERNAL
 
 $(O)/vm/%/initramfs: tests/vm/kernel tests/vm/init
 	$(call say,UNPACK)
-	$(Q)tests/vm/kernel unpack $* $(@D)
+	$(Q)tests/vm/kernel unpack $* $(@D) $(O)/kernels/$*
 
 # What tests/vm/run needs to boot a release.
 vm-%: $(O)/vm/%/initramfs $(O)/kmod/%/.test-modules

@@ -167,7 +167,7 @@ static int tear_down(void **state)
 			kill(actors[i].pid, SIGKILL);
 	mend_mock();
 	put("/sys/devices/system/cpu/cpu1/online", "1");
-	return 0;
+	return system("modprobe wavetap");
 }
 
 int main(void)
