@@ -52,7 +52,7 @@ test_a_stuck_job_is_caught_and_an_eviction_fence_is_not() {
 	expect_text verdict '^Verdict: hang: job 2 of culprit \(pid [0-9]+\) on amdgpu/gfx_0.0.0 .*reset the GPU'
 	expect_text verdict "$(gpu_name) has 1 wave at PC 0x7000 in VMID 3: waiting on memory"
 	expect_text out 'ring gfx_0.0.0 timeout'
-	expect_text out "kernel: $(uname -r)"
+	grep -qF "kernel: $(uname -r)" out
 	expect_text out 'fence amdgpu_amdkfd_fence'
 	expect_equal "$(stat -c %a "$file") hangs/$(ls -A hangs)" "600 $file"
 	wavetap dump "$file" >dumped
