@@ -172,11 +172,11 @@ void wt_files_free(struct wt_files *files)
 	wt_array_for_each(at, &files->files) {
 		struct wt_file *file = *at;
 
+		wt_writer_free(&file->writer);
 		if (file->writer.fd >= 0)
 			close(file->writer.fd);
 		if (file->partial)
 			unlink(file->partial);
-		wt_writer_free(&file->writer);
 		free(file->partial);
 		free(file->target);
 		free(file->path);

@@ -8,10 +8,21 @@
 #include <unistd.h>
 
 #include "util/error.h"
+#include "util/workers.h"
 
 /* Large enough to make system calls rare, and small enough to stay in the cache. */
 #define BUFFER_SIZE    (128 << 10)
 #define ALLOCATION_MAX (16 << 20)
+
+/* Large enough that waking the thread costs little. */
+#define BEHIND_SIZE (1 << 20)
+
+struct wt_behind {
+	struct wt_workers workers;
+	struct wt_task task;
+	char *buffer, *at;
+	int fd, error;
+};
 
 static const char hex_digits[] = "0123456789abcdef";
 
@@ -29,6 +40,12 @@ int wt_writer_init(struct wt_writer *writer, int fd, const char *name, int *erro
 
 void wt_writer_free(struct wt_writer *writer)
 {
+	if (writer->behind) {
+		wt_workers_release(&writer->behind->workers);
+		free(writer->behind->buffer);
+		free(writer->behind);
+		writer->behind = NULL;
+	}
 	free(writer->buffer);
 	writer->at = writer->end = writer->buffer = NULL;
 }
@@ -43,27 +60,94 @@ static void allocate_ahead(struct wt_writer *writer)
 				       (off_t)(writer->allocated - writer->written));
 }
 
-int wt_writer_flush(struct wt_writer *writer)
+/* Gives 0 or errno. */
+static int write_all(int fd, const char *from, const char *end)
 {
-	allocate_ahead(writer);
-	writer->written += writer->at - writer->buffer;
-	for (const char *from = writer->buffer; from < writer->at && !*writer->error;) {
-		ssize_t written = write(writer->fd, from, writer->at - from);
+	while (from < end) {
+		ssize_t written = write(fd, from, end - from);
 
 		if (written >= 0)
 			from += written;
 		else if (errno != EINTR)
-			*writer->error = wt_fail_errno("cannot write to %s", writer->name);
+			return errno;
 	}
+	return 0;
+}
+
+static void check(struct wt_writer *writer, int error)
+{
+	errno = error;
+	if (error && !*writer->error)
+		*writer->error = wt_fail_errno("cannot write to %s", writer->name);
+}
+
+static void write_behind(struct wt_task *task)
+{
+	struct wt_behind *behind = container_of(task, struct wt_behind, task);
+
+	behind->error = write_all(behind->fd, behind->buffer, behind->at);
+}
+
+static void catch_up(struct wt_writer *writer)
+{
+	if (!writer->behind)
+		return;
+	wt_task_finish(&writer->behind->workers, &writer->behind->task);
+	check(writer, writer->behind->error);
+}
+
+int wt_writer_flush(struct wt_writer *writer)
+{
+	catch_up(writer);
+	allocate_ahead(writer);
+	writer->written += writer->at - writer->buffer;
+	if (!*writer->error)
+		check(writer, write_all(writer->fd, writer->buffer, writer->at));
 	writer->at = writer->buffer;
 	return *writer->error;
+}
+
+static void start_behind(struct wt_writer *writer)
+{
+	writer->behind = wt_spare_cpus() ? calloc(1, sizeof(*writer->behind)) : NULL;
+	if (!writer->behind)
+		return;
+	wt_workers_init(&writer->behind->workers, 1);
+	writer->behind->task.run = write_behind;
+	writer->behind->fd = writer->fd;
+}
+
+/* Swaps the full buffer for the one that has been written. False if that cannot be. */
+static bool hand_over(struct wt_writer *writer)
+{
+	struct wt_behind *behind = writer->behind;
+	char *empty;
+
+	catch_up(writer);
+	if (!behind || *writer->error)
+		return false;
+	empty = realloc(behind->buffer, BEHIND_SIZE);
+	if (!empty)
+		return false;
+	allocate_ahead(writer);
+	writer->written += writer->at - writer->buffer;
+	behind->buffer = writer->buffer;
+	behind->at = writer->at;
+	writer->at = writer->buffer = empty;
+	writer->end = empty + BEHIND_SIZE;
+	wt_task_submit(&behind->workers, &behind->task);
+	return true;
 }
 
 char *wt_writer_make_room(struct wt_writer *writer, size_t size)
 {
 	char *larger;
 
-	wt_writer_flush(writer);
+	/* Only for a file of our own: the reader of a pipe would have to wait longer. */
+	if (writer->allocates && !writer->behind && writer->written >= BEHIND_SIZE)
+		start_behind(writer);
+	if (!hand_over(writer))
+		wt_writer_flush(writer);
 	if (size <= (size_t)(writer->end - writer->buffer))
 		return writer->at;
 	larger = realloc(writer->buffer, size);

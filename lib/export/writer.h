@@ -22,10 +22,12 @@ struct wt_writer {
 	const char *name; /* for messages */
 	bool allocates;	  /* disk space ahead of the writes; the owner truncates to `written` */
 	uint64_t written, allocated;
+	struct wt_behind
+		*behind; /* or NULL: a thread that writes one buffer while the next is filled */
 };
 
 int wt_writer_init(struct wt_writer *writer, int fd, const char *name, int *error);
-/* Does not flush, and leaves the descriptor open. */
+/* Does not flush, and leaves the descriptor open. It must come before that is closed. */
 void wt_writer_free(struct wt_writer *writer);
 /* Returns *error. */
 int wt_writer_flush(struct wt_writer *writer);

@@ -38,6 +38,8 @@ static void free_rank(struct wt_mpi_rank *rank)
 	wt_array_free(&rank->threads);
 	wt_map_clear(&rank->inbox, wt_mpi_queue_free);
 	wt_map_clear(&rank->requests, free);
+	for (size_t i = 0; i < WT_MPI_NEARBY; i++)
+		free(rank->nearby[i]);
 	wt_map_clear(&rank->persistent, NULL);
 	wt_map_clear(&rank->comms, free);
 	free(rank);
@@ -47,6 +49,7 @@ static void close_decoder(void *context)
 {
 	struct wt_mpi_decoder *decoder = context;
 
+	wt_mpi_relay_free(decoder->relay);
 	wt_declared_format.close(decoder->declared);
 	wt_array_for_each(job, &decoder->jobs) {
 		wt_mpi_collectives_finish(*job);
@@ -146,14 +149,17 @@ static int start(void *context)
 static int decode(struct wt_stream *stream, const struct wt_record *records, size_t count)
 {
 	const struct wt_declared_stream *drawn = stream->state;
+	const struct wt_mpi_decoder *decoder = stream->channel->decoder;
 	struct wt_mpi_thread *thread = drawn->wrapper;
 	int err = 0;
 
 	if (!thread->rank->job)
 		return wt_declared_decode(stream, records, count);
-	if (thread->rank->decoder->is_unordered)
-		return wt_mpi_follow(thread, records, count, NULL) ?:
-			       wt_declared_decode(stream, records, count);
+	if (decoder->is_unordered) {
+		err = decoder->relay ? wt_mpi_relay_add(decoder->relay, thread, records, count) :
+				       wt_mpi_follow(thread, records, count, NULL);
+		return err ?: wt_declared_decode(stream, records, count);
+	}
 	for (size_t i = 0; !err && i < count; i++) {
 		err = wt_mpi_follow(thread, records + i, 1, drawn->stack);
 		err = err ?: wt_declared_decode(stream, records + i, 1);
@@ -165,10 +171,13 @@ static int decode(struct wt_stream *stream, const struct wt_record *records, siz
 static ptrdiff_t decode_ahead(struct wt_stream *stream, const struct wt_record *records,
 			      size_t count)
 {
-	struct wt_mpi_rank *rank = thread_of(stream)->rank;
+	struct wt_mpi_decoder *decoder = stream->channel->decoder;
 
-	rank->decoder->is_unordered = true;
-	if (rank->threads.count > 1)
+	if (!decoder->is_unordered) {
+		decoder->is_unordered = true;
+		decoder->relay = wt_mpi_relay_new();
+	}
+	if (rank_of(stream->channel)->threads.count > 1)
 		return 0;
 	return decode(stream, records, count) ?: (ptrdiff_t)count;
 }
@@ -181,6 +190,10 @@ static void describe(struct wt_stream *stream, const struct wt_record *record,
 
 static void gap(struct wt_stream *stream, int64_t time, const struct wt_break *what)
 {
+	struct wt_mpi_decoder *decoder = stream->channel->decoder;
+
+	if (wt_mpi_relay_drain(decoder->relay))
+		decoder->error = -ENOMEM;
 	wt_mpi_lose_sight(thread_of(stream));
 	wt_declared_gap(stream, time, what);
 }
@@ -189,6 +202,13 @@ static void end_stream(struct wt_stream *stream, int64_t time)
 {
 	thread_of(stream)->end = time;
 	wt_declared_end_stream(stream, time);
+}
+
+static int finish(void *context, int64_t time)
+{
+	struct wt_mpi_decoder *decoder = context;
+
+	return wt_mpi_relay_drain(decoder->relay) || decoder->error ? wt_no_memory() : 0;
 }
 
 static int report(void *decoder, struct json_object *object)
@@ -209,6 +229,7 @@ static const struct wt_format format = {
 	.describe = describe,
 	.gap = gap,
 	.end_stream = end_stream,
+	.finish = finish,
 	.report = report,
 };
 

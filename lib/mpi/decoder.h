@@ -26,6 +26,7 @@ struct wt_mpi_meaning {
 	const char *name;
 	uint8_t kind; /* enum wt_mpi_kind; of a mark, enum wt_mpi_mark */
 	uint8_t flow;
+	bool is_barrier; /* it blocks, and no member can leave before the last has come */
 	bool is_poll, is_probe;
 	bool is_immediate, is_persistent; /* it makes such a request */
 	bool has_peer, awaits_any;
@@ -119,6 +120,8 @@ struct wt_mpi_thread {
 	struct wt_mpi_operation calls[WT_MPI_DEPTH_MAX];
 };
 
+#define WT_MPI_NEARBY 16
+
 struct wt_mpi_rank {
 	struct wt_mpi_decoder *decoder;
 	struct wt_channel *channel;
@@ -131,8 +134,11 @@ struct wt_mpi_rank {
 	int64_t seen_since; /* INT64_MIN if nothing before is missing */
 	bool has_begun, is_finalising, has_finished;
 
-	struct wt_map inbox;	/* queues by envelope */
-	struct wt_map requests; /* by id */
+	struct wt_map inbox;			      /* queues by envelope */
+	struct wt_mpi_queue *recent[WT_MPI_NEARBY];   /* some of those, without hashing */
+	struct wt_mpi_request *nearby[WT_MPI_NEARBY]; /* by the low bits of their ids */
+	struct wt_map requests;			      /* by id, if that place was taken */
+	size_t request_count;
 	TAILQ_HEAD(, wt_mpi_request) posted;
 	struct wt_map persistent; /* collectives: their meanings by id */
 	struct wt_mpi_progress world;
@@ -152,8 +158,9 @@ struct wt_mpi_job {
 struct wt_mpi_decoder {
 	struct wavetap_input *input;
 	void *declared;
-	int error;	   /* from a call that could not return it */
 	bool is_unordered; /* the output takes ranks in any order, and so draws no arrows */
+	struct wt_mpi_relay *relay; /* or NULL; while it has records, all below is its own */
+	int error;		    /* from a call that could not return it */
 	WT_ARRAY(struct wt_mpi_meaning) meanings; /* by label */
 	WT_ARRAY(struct wt_mpi_rank *) ranks;
 	WT_ARRAY(struct wt_mpi_job *) jobs;
@@ -177,6 +184,16 @@ int wt_mpi_follow(struct wt_mpi_thread *thread, const struct wt_record *records,
 		  struct wt_lane *lane);
 /* What was open may have ended out of sight. */
 void wt_mpi_lose_sight(struct wt_mpi_thread *thread);
+
+/* relay.c: wt_mpi_follow() on another thread */
+
+/* NULL if there is no CPU or no memory to spare. The last two take that. */
+struct wt_mpi_relay *wt_mpi_relay_new(void);
+int wt_mpi_relay_add(struct wt_mpi_relay *relay, struct wt_mpi_thread *thread,
+		     const struct wt_record *records, size_t count);
+/* Returns once all have been followed. */
+int wt_mpi_relay_drain(struct wt_mpi_relay *relay);
+void wt_mpi_relay_free(struct wt_mpi_relay *relay);
 
 /* messages.c */
 

@@ -118,7 +118,7 @@ static void print_requests(const struct wording *wording)
 		const struct wt_mpi_operation *operation = &request->operation;
 
 		if (shown == REQUESTS_SHOWN) {
-			fprintf(wording->out, "; and %zu more", rank->requests.count - shown);
+			fprintf(wording->out, "; and %zu more", rank->request_count - shown);
 			return;
 		}
 		fputs(shown++ ? "; " : "", wording->out);

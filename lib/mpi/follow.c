@@ -52,9 +52,28 @@ static int64_t call_begin(const struct event *event)
 	return call ? call->posted : event->time;
 }
 
+static struct wt_mpi_request *take_request(struct wt_mpi_rank *rank, uint32_t id)
+{
+	struct wt_mpi_request *request = rank->nearby[id % WT_MPI_NEARBY];
+
+	if (!request || request->id != id)
+		return rank->requests.count ? wt_map_take(&rank->requests, &id, sizeof(id)) : NULL;
+	rank->nearby[id % WT_MPI_NEARBY] = NULL;
+	return request;
+}
+
+static int put_request(struct wt_mpi_rank *rank, uint32_t id, struct wt_mpi_request *request)
+{
+	if (rank->nearby[id % WT_MPI_NEARBY])
+		return wt_map_put(&rank->requests, &id, sizeof(id), request);
+	rank->nearby[id % WT_MPI_NEARBY] = request;
+	return 0;
+}
+
 static void drop_request(struct wt_mpi_rank *rank, struct wt_mpi_request *request)
 {
 	wt_mpi_send_end(rank, &request->operation, true, 0, 0);
+	rank->request_count--;
 	TAILQ_REMOVE(&rank->posted, request, link);
 	if (wt_array_add(&rank->decoder->spare_requests, request))
 		free(request);
@@ -64,18 +83,19 @@ static void drop_request(struct wt_mpi_rank *rank, struct wt_mpi_request *reques
 static int add_request(struct wt_mpi_rank *rank, uint32_t id, struct wt_mpi_operation *operation)
 {
 	__typeof__(rank->decoder->spare_requests) *spare = &rank->decoder->spare_requests;
-	struct wt_mpi_request *request = wt_map_take(&rank->requests, &id, sizeof(id));
+	struct wt_mpi_request *request = take_request(rank, id);
 
 	if (request)
 		drop_request(rank, request);
 	request = spare->count ? spare->items[--spare->count] : malloc(sizeof(*request));
-	if (!request || wt_map_put(&rank->requests, &id, sizeof(id), request)) {
+	if (!request || put_request(rank, id, request)) {
 		free(request);
 		return wt_no_memory();
 	}
 	request->operation = *operation;
 	request->id = id;
 	operation->is_open = false;
+	rank->request_count++;
 	TAILQ_INSERT_TAIL(&rank->posted, request, link);
 	return 0;
 }
@@ -233,7 +253,7 @@ static int complete(const struct event *event)
 {
 	uint32_t id = (uint32_t)get32(event, COMPLETED(request), 0);
 	int32_t ending = get32(event, COMPLETED(ending), WT_MPI_UNSEEN);
-	struct wt_mpi_request *request = wt_map_take(&event->rank->requests, &id, sizeof(id));
+	struct wt_mpi_request *request = take_request(event->rank, id);
 	int64_t from = ending == WT_MPI_DONE ? call_begin(event) : event->time;
 	struct wt_mpi_operation *operation;
 	int err = 0;
@@ -320,8 +340,7 @@ void wt_mpi_lose_sight(struct wt_mpi_thread *thread)
 		if (innermost(thread))
 			wt_mpi_send_end(rank, innermost(thread), true, 0, 0);
 	while (!TAILQ_EMPTY(&rank->posted))
-		drop_request(rank, TAILQ_FIRST(&rank->posted));
-	wt_map_clear(&rank->requests, NULL);
+		drop_request(rank, take_request(rank, TAILQ_FIRST(&rank->posted)->id));
 	thread->last = NULL;
 	thread->probed_at = 0;
 	rank->is_seen = false;

@@ -2,6 +2,8 @@
 /* Calls are known by name, so that the table may change without a change to the trace format. */
 #include "mpi/decoder.h"
 
+#define BARRIERS "MPI_Barrier,MPI_Allreduce,MPI_Allgather,MPI_Alltoall"
+
 #define ROW(name, kind, signature) { "MPI_" #name, signature, KIND_##kind },
 
 static const struct row {
@@ -33,6 +35,7 @@ bool wt_mpi_find_meaning(const char *name, struct wt_mpi_meaning *meaning)
 			.name = row->name,
 			.kind = row->kind,
 			.flow = flow_of(row),
+			.is_barrier = wt_list_has(BARRIERS, name, strlen(name)),
 			.is_poll = strchr(row->signature, ARG_FLAG),
 			.is_probe = strcasestr(name, "probe"),
 			.is_immediate = strchr(row->signature, ARG_NEW_REQUEST),

@@ -22,7 +22,7 @@ static WT_COLD int grow(struct wt_mpi_line *line)
 {
 	struct wt_mpi_line grown = *line;
 
-	grown.capacity = MAX(2 * line->capacity, 1);
+	grown.capacity = MAX(4 * line->capacity, 1);
 	grown.items = grown.capacity > line->capacity ?
 			      malloc(grown.capacity * sizeof(*grown.items)) :
 			      NULL;
@@ -95,8 +95,8 @@ static struct wt_mpi_traffic *get_traffic(struct wt_mpi_job *job, int32_t from, 
 	return traffic;
 }
 
-static struct wt_mpi_queue *get_queue(struct wt_mpi_rank *receiver,
-				      const struct wt_mpi_envelope *envelope)
+static struct wt_mpi_queue *find_queue(struct wt_mpi_rank *receiver,
+				       const struct wt_mpi_envelope *envelope)
 {
 	struct wt_mpi_queue *queue = wt_map_get(&receiver->inbox, envelope, sizeof(*envelope));
 
@@ -118,13 +118,34 @@ static struct wt_mpi_queue *get_queue(struct wt_mpi_rank *receiver,
 	return queue;
 }
 
+static struct wt_mpi_queue **recent_place(struct wt_mpi_rank *receiver,
+					  const struct wt_mpi_envelope *envelope)
+{
+	return &receiver->recent[((uint32_t)envelope->peer + 5 * (uint32_t)envelope->tag) %
+				 WT_MPI_NEARBY];
+}
+
+static WT_INLINE struct wt_mpi_queue *get_queue(struct wt_mpi_rank *receiver,
+						const struct wt_mpi_envelope *envelope)
+{
+	struct wt_mpi_queue **recent = recent_place(receiver, envelope);
+	const struct wt_mpi_envelope *known = *recent ? &(*recent)->envelope : NULL;
+
+	if (!known || known->peer != envelope->peer || known->tag != envelope->tag ||
+	    known->comm != envelope->comm)
+		*recent = find_queue(receiver, envelope);
+	return *recent;
+}
+
 static void put_queue(struct wt_mpi_queue *queue)
 {
 	struct wt_map *inbox = &queue->receiver->inbox;
 
-	if (inbox->count > QUEUES_KEPT && !queue->open_sends && !length_of(&queue->sends) &&
-	    !length_of(&queue->receives))
-		wt_mpi_queue_free(wt_map_take(inbox, &queue->envelope, sizeof(queue->envelope)));
+	if (inbox->count <= QUEUES_KEPT || queue->open_sends || length_of(&queue->sends) ||
+	    length_of(&queue->receives))
+		return;
+	*recent_place(queue->receiver, &queue->envelope) = NULL;
+	wt_mpi_queue_free(wt_map_take(inbox, &queue->envelope, sizeof(queue->envelope)));
 }
 
 /* How long @half has waited for the other one, which was @posted then. */
@@ -169,7 +190,7 @@ static void begin_arrow(struct wt_mpi_half *half, struct wt_lane *lane, int64_t 
 static void end_arrow(const struct wt_mpi_queue *queue, const struct wt_mpi_half *send,
 		      const struct wt_mpi_half *receive, struct wt_lane *lane)
 {
-	bool is_reversed = !send->arrow;
+	bool is_reversed = !send->track;
 	const struct wt_mpi_half *first = is_reversed ? receive : send;
 	const struct wt_arrow arrow = {
 		.id = first->arrow,
@@ -180,7 +201,8 @@ static void end_arrow(const struct wt_mpi_queue *queue, const struct wt_mpi_half
 		.is_reversed = is_reversed,
 	};
 
-	if (!receive->is_unseen)
+	/* If both have waited, behind another pair, it is too late for an arrow. */
+	if (!receive->is_unseen && !(send->track && receive->track))
 		wt_arrow_end(lane, is_reversed ? send->posted : receive->wait_until, &arrow);
 }
 

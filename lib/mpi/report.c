@@ -108,10 +108,10 @@ static int add_messages(const struct wt_mpi_decoder *decoder, struct json_object
 int wt_mpi_report(struct wt_mpi_decoder *decoder, struct json_object *report)
 {
 	struct json_object *blocked, *traffic;
-	int err = decoder->error;
+	int err = 0;
 
-	if (err || !decoder->jobs.count)
-		return err;
+	if (!decoder->jobs.count)
+		return 0;
 	wt_array_for_each(rank, &decoder->ranks)
 		wt_mpi_messages_finish(*rank);
 	blocked = wt_json_add_list(report, "blocked");

@@ -8,6 +8,9 @@
 
 #define TIME_MAX (INT64_C(1) << 62)
 
+#define WORTH_A_THREAD 1024 /* records in a chunk */
+#define STREAMS_AHEAD  4
+
 /* What the next batch is taken from. */
 enum phase { NEXT_CHUNK, BREAK_END, CONTEXT, RECORDS, STALL_END, END };
 
@@ -140,6 +143,35 @@ static int leave_last_chunk(struct wt_trace_cursor *cursor)
 	return is_whole ? 0 : give_break(cursor, WT_BREAK_DAMAGED, 0, END);
 }
 
+/* Soon needed are this stream's next chunk, and the first ones of the streams that follow it. */
+static void read_ahead(const struct wt_trace_cursor *cursor)
+{
+	const struct wt_trace_cursor *other = cursor->following;
+	size_t next = cursor->reading->next_chunk;
+
+	if (next < cursor->entry->chunks.count)
+		wt_ahead_want_chunk(cursor->ahead, cursor->index,
+				    cursor->entry->chunks.items[next]);
+	for (int i = 0; next == 1 && other && i < STREAMS_AHEAD; i++, other = other->following)
+		if (!other->has_begun)
+			wt_ahead_want_chunk(cursor->ahead, other->index,
+					    other->entry->chunks.items[0]);
+}
+
+static int read_chunk(struct wt_trace_cursor *cursor, struct wt_chunk *header)
+{
+	struct wt_reading *reading = cursor->reading;
+	uint64_t offset = cursor->entry->chunks.items[reading->next_chunk++];
+	int err = 0;
+
+	if (!wt_ahead_take_chunk(cursor->ahead, cursor->index, offset, header, &reading->body))
+		err = wt_trace_read_chunk(cursor->index, cursor->io, offset, header,
+					  &reading->body);
+	if (!err && header->count >= WORTH_A_THREAD)
+		read_ahead(cursor);
+	return err;
+}
+
 static int next_chunk(struct wt_trace_cursor *cursor)
 {
 	struct wt_reading *reading = cursor->reading;
@@ -148,9 +180,7 @@ static int next_chunk(struct wt_trace_cursor *cursor)
 
 	if (reading->next_chunk == cursor->entry->chunks.count)
 		return leave_last_chunk(cursor);
-	err = wt_trace_read_chunk(cursor->index, cursor->io,
-				  cursor->entry->chunks.items[reading->next_chunk++], &header,
-				  &reading->body);
+	err = read_chunk(cursor, &header);
 	if (err)
 		return err == -EBADMSG ? 0 : err;
 	if (header.first < reading->records || header.lost < reading->header.lost ||
@@ -249,6 +279,7 @@ static int refill(struct wt_stream *stream)
 		if (!cursor->reading)
 			return wt_no_memory();
 		cursor->reading->time = cursor->reading->until = stream->start;
+		cursor->has_begun = true;
 	}
 	while (!result)
 		result = steps[cursor->reading->phase](cursor);

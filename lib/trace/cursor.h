@@ -3,8 +3,8 @@
 #ifndef WT_TRACE_CURSOR_H
 #define WT_TRACE_CURSOR_H
 
+#include "trace/ahead.h"
 #include "trace/alignment.h"
-#include "trace/index.h"
 
 struct wt_reading;
 
@@ -14,12 +14,15 @@ struct wt_trace_cursor {
 	const struct wt_trace_index *index;
 	const struct wt_indexed *entry;
 	struct wt_trace_io *io;
-	bool counts_ticks;     /* else its times are nanoseconds already */
-	int64_t offset;	       /* turns its monotonic time into the input's */
-	struct wt_drift drift; /* and then this is added */
+	struct wt_ahead *ahead;
+	const struct wt_trace_cursor *following; /* in the input, or NULL */
+	bool counts_ticks;			 /* else its times are nanoseconds already */
+	int64_t offset;				 /* turns its monotonic time into the input's */
+	struct wt_drift drift;			 /* and then this is added */
 	bool holds_stalls;
 
 	struct wt_reading *reading; /* only between the first batch and the last */
+	bool has_begun;
 	struct wt_record end;
 };
 

@@ -12,6 +12,10 @@
 
 #define SEARCH_WINDOW (16u << 10)
 
+#define tell_of_damage(io, ...)       \
+	((io)->has_met_damage = true, \
+	 (io)->input ? wt_input_damage((io)->input, __VA_ARGS__) : (void)0)
+
 struct scan {
 	struct wt_trace_index *index;
 	struct wt_trace_io *io;
@@ -53,12 +57,26 @@ bool wt_is_trace_file(const char *path)
 			    find_header(start, (size_t)size) < (size_t)size);
 }
 
+void wt_trace_io_close(struct wt_trace_io *io)
+{
+	if (io->path)
+		close(io->fd);
+	io->path = NULL;
+}
+
+void wt_trace_io_release(struct wt_trace_io *io)
+{
+	wt_trace_io_close(io);
+	ZSTD_freeDCtx(io->zstd);
+	wt_array_free(&io->stored);
+	wt_map_clear(&io->flight_chunks, NULL);
+}
+
 static int use_file(struct wt_trace_io *io, const char *path)
 {
 	if (io->path == path)
 		return 0;
-	if (io->path)
-		close(io->fd);
+	wt_trace_io_close(io);
 	io->fd = open(path, O_RDONLY | O_CLOEXEC);
 	io->path = io->fd < 0 ? NULL : path;
 	return io->fd < 0 ? wt_fail_errno("cannot open %s", path) : 0;
@@ -85,11 +103,11 @@ static int read_body(struct wt_trace_io *io, const struct wt_chunk *header, uint
 	return wt_chunk_read(body, io->zstd, header, io->stored.items);
 }
 
-static int tell_of_bad_chunk(const struct wt_trace_io *io, uint64_t offset, int err)
+static int tell_of_bad_chunk(struct wt_trace_io *io, uint64_t offset, int err)
 {
 	if (err == -EBADMSG)
-		wt_input_damage(io->input, "%s: the chunk at byte %" PRIu64 " is damaged", io->path,
-				offset);
+		tell_of_damage(io, "%s: the chunk at byte %" PRIu64 " is damaged", io->path,
+			       offset);
 	return err;
 }
 
@@ -241,8 +259,8 @@ static uint64_t skip_damage(const struct scan *scan, uint64_t from)
 		if (found < size)
 			next = at + found;
 	}
-	wt_input_damage(scan->io->input, "%s: bytes %" PRIu64 " to %" PRIu64 " are damaged",
-			scan->index->path, from, next - 1);
+	tell_of_damage(scan->io, "%s: bytes %" PRIu64 " to %" PRIu64 " are damaged",
+		       scan->index->path, from, next - 1);
 	return next;
 }
 
@@ -286,16 +304,16 @@ static int scan_chunks(struct scan *scan)
 		offset = next;
 	}
 	if (!err && !has_ended)
-		wt_input_damage(
-			scan->io->input,
+		tell_of_damage(
+			scan->io,
 			"%s is cut short at byte %" PRIu64
 			", with no end marker: its recorder was killed, ran out of space or is still running",
 			path, MIN(offset, scan->size));
 	else if (!err && offset < scan->size)
-		wt_input_damage(scan->io->input,
-				"%s: what follows the end marker, from byte %" PRIu64
-				", is not read; to read traces as one, put them in a folder",
-				path, offset);
+		tell_of_damage(scan->io,
+			       "%s: what follows the end marker, from byte %" PRIu64
+			       ", is not read; to read traces as one, put them in a folder",
+			       path, offset);
 	return err;
 }
 

@@ -17,7 +17,8 @@
 
 /* What all files of an input share. Only one of them is open at a time. */
 struct wt_trace_io {
-	struct wavetap_input *input;
+	struct wavetap_input *input; /* NULL on a thread that works ahead */
+	bool has_met_damage;
 	ZSTD_DCtx *zstd;
 	const char *path;
 	int fd;
@@ -48,6 +49,9 @@ struct wt_trace_index {
 	WT_ARRAY(struct wt_indexed *) entries;
 	struct wt_map by_id;
 };
+
+void wt_trace_io_close(struct wt_trace_io *io);
+void wt_trace_io_release(struct wt_trace_io *io);
 
 bool wt_is_trace_file(const char *path);
 bool wt_trace_is_flight(const struct wt_trace_index *index);

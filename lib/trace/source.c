@@ -2,13 +2,13 @@
 /* A trace file, or a folder of them, as an input. */
 #include <dirent.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include <wavetap/base.h>
 
 #include "systems.h"
+#include "trace/ahead.h"
 #include "trace/cursor.h"
 #include "util/error.h"
 #include "util/json.h"
@@ -20,8 +20,15 @@ struct file {
 	struct wt_drift drift;
 };
 
+struct listing {
+	char **items;
+	size_t count, capacity;
+};
+
 struct source {
 	struct wt_trace_io io;
+	struct wt_ahead *ahead;
+	struct listing paths;
 	WT_ARRAY(struct file *) files;
 	WT_ARRAY(struct wt_trace_cursor *) cursors;
 	struct wt_map first_of_boot; /* by boot id and host */
@@ -157,12 +164,15 @@ static int add_cursor(struct source *source, const struct file *file,
 		.index = &file->index,
 		.entry = entry,
 		.io = &source->io,
+		.ahead = source->ahead,
 		.counts_ticks = counts_ticks,
 		.offset = (int64_t)((uint64_t)file->unix_offset - (uint64_t)namespace_offset),
 		.drift = file->drift,
 		.stream.starts_midway = entry->follows_pause || wt_trace_is_flight(&file->index),
 		.holds_stalls = wt_json_int(entry->json, "stalls", 0),
 	};
+	if (source->cursors.count > 1)
+		source->cursors.items[source->cursors.count - 2]->following = cursor;
 	cursor->stream.origin = name_origin(file, &channel->desc, cursor->stream.tid);
 	if (!cursor->stream.origin)
 		return wt_no_memory();
@@ -203,16 +213,21 @@ static void add_notes(struct wavetap_input *input, const struct file *file)
 			      json_object_get_string(json_object_array_get_idx(notes, i)) ?: "");
 }
 
-static int add_file(struct source *source, const char *path)
+/* Takes @built over, unless that is NULL. */
+static int add_file(struct source *source, const char *path, struct wt_trace_index *built)
 {
 	struct file *file = calloc(1, sizeof(*file));
 	int err;
 
 	if (!file || wt_array_add(&source->files, file)) {
+		if (built)
+			wt_trace_index_release(built);
 		free(file);
 		return wt_no_memory();
 	}
-	err = wt_trace_index_build(&file->index, &source->io, path);
+	if (built)
+		file->index = *built;
+	err = built ? 0 : wt_trace_index_build(&file->index, &source->io, path);
 	file->host = wt_json_text(file->index.host, "host");
 	err = err ?: find_unix_offset(source, file);
 	wt_array_for_each(entry, &file->index.entries)
@@ -226,45 +241,62 @@ static int add_file(struct source *source, const char *path)
 	return err;
 }
 
-/* Visits the folder's entries in natural order until a result is not 0. -ENOTDIR: it is none. */
-static int walk_folder(const char *folder, int (*visit)(struct source *, const char *),
-		       struct source *source)
+/* The paths in the folder, in natural order. -ENOTDIR: it is none. */
+static int list_folder(const char *folder, struct listing *paths)
 {
+	const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
 	struct dirent **names;
-	int count = scandir(folder, &names, NULL, versionsort), result = 0;
-	char path[PATH_MAX + NAME_MAX + 2];
+	int count = scandir(folder, &names, NULL, versionsort), err;
 
 	if (count < 0)
 		return wt_fail_errno("cannot read the folder %s", folder);
+	err = wt_array_reserve(paths, count);
 	for (int i = 0; i < count; i++) {
-		snprintf(path, sizeof(path), "%s%s%s", folder,
-			 folder[strlen(folder) - 1] == '/' ? "" : "/", names[i]->d_name);
-		if (!result && names[i]->d_name[0] != '.')
-			result = visit(source, path);
+		const char *name = names[i]->d_name;
+
+		if (!err && name[0] != '.') {
+			if (asprintf(&paths->items[paths->count], "%s%s%s", folder, slash, name) <
+			    0)
+				err = wt_no_memory();
+			else
+				paths->count++;
+		}
 		free(names[i]);
 	}
 	free(names);
-	return result;
+	return err;
 }
 
-static int find_trace(struct source *source, const char *path)
+static void free_listing(struct listing *paths)
 {
-	return wt_is_trace_file(path);
+	wt_array_for_each(path, paths)
+		free(*path);
+	wt_array_free(paths);
 }
 
 static bool recognises(const char *path)
 {
-	return wt_is_trace_file(path) || walk_folder(path, find_trace, NULL) > 0;
+	struct listing paths = { 0 };
+	bool has_trace = wt_is_trace_file(path);
+
+	if (!has_trace && !list_folder(path, &paths))
+		for (size_t i = 0; !has_trace && i < paths.count; i++)
+			has_trace = wt_is_trace_file(paths.items[i]);
+	free_listing(&paths);
+	return has_trace;
 }
 
 /* A file that cannot be read costs only itself. */
 static int add_if_trace(struct source *source, const char *path)
 {
 	const char *suffix = strrchr(path, '.');
+	struct wt_trace_index built;
 	int err = 0;
 
-	if (wt_is_trace_file(path))
-		err = add_file(source, path);
+	if (wt_ahead_take_index(source->ahead, path, &built))
+		err = add_file(source, path, &built);
+	else if (wt_is_trace_file(path))
+		err = add_file(source, path, NULL);
 	else if (suffix && !strcmp(suffix, WT_TRACE_SUFFIX))
 		err = access(path, R_OK) ? wt_fail_errno("cannot open %s", path) :
 					   wt_fail(-EBADMSG, "%s is empty, or no trace", path);
@@ -272,6 +304,20 @@ static int add_if_trace(struct source *source, const char *path)
 		return err;
 	wt_input_damage(source->io.input, "%s", wavetap_error());
 	return 0;
+}
+
+static int add_folder(struct source *source, const char *folder)
+{
+	struct listing *paths = &source->paths;
+	int err = list_folder(folder, paths);
+
+	for (size_t i = 0, wanted = 1; !err && i < paths->count; i++) {
+		while (wanted < paths->count &&
+		       wt_ahead_want_index(source->ahead, paths->items[wanted]))
+			wanted++;
+		err = add_if_trace(source, paths->items[i]);
+	}
+	return err;
 }
 
 static int open_source(struct wavetap_input *input, const char *path, void **result)
@@ -285,8 +331,8 @@ static int open_source(struct wavetap_input *input, const char *path, void **res
 	if (!source->io.zstd)
 		return wt_no_memory();
 	wt_input_set_unix_time(input);
-	return wt_is_trace_file(path) ? add_file(source, path) :
-					walk_folder(path, add_if_trace, source);
+	source->ahead = wt_ahead_new();
+	return wt_is_trace_file(path) ? add_file(source, path, NULL) : add_folder(source, path);
 }
 
 static void close_source(void *context)
@@ -295,6 +341,7 @@ static void close_source(void *context)
 
 	if (!source)
 		return;
+	wt_ahead_free(source->ahead);
 	wt_array_for_each(cursor, &source->cursors) {
 		wt_trace_cursor_release(*cursor);
 		free((char *)(*cursor)->stream.origin);
@@ -304,11 +351,8 @@ static void close_source(void *context)
 		wt_trace_index_release(&(*file)->index);
 		free(*file);
 	}
-	if (source->io.path)
-		close(source->io.fd);
-	ZSTD_freeDCtx(source->io.zstd);
-	wt_array_free(&source->io.stored);
-	wt_map_clear(&source->io.flight_chunks, NULL);
+	wt_trace_io_release(&source->io);
+	free_listing(&source->paths);
 	wt_array_free(&source->cursors);
 	wt_array_free(&source->files);
 	wt_map_clear(&source->first_of_boot, NULL);

@@ -109,6 +109,27 @@ test_the_late_rank_is_named() {
 	expect_json out '[.waited_for[1:][].total_ns] | add < 1e5'
 }
 
+test_rooted_collectives_wait_one_way() {
+	use_mpi openmpi
+	job late
+	"mpirun.$MPI" -n 3 "${JOB[@]}"
+	report 0
+	expect_json out '.waited_for | map(select(.in_collectives_ns > 1.5e8).rank) | contains([1, 2])'
+}
+
+test_one_core_gives_what_all_do() {
+	make-job run 12 2500 3
+	printf damage | dd of=run/rank-5.wavetap bs=1 seek=20000 conv=notrunc status=none
+	local one_core=(taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')")
+	expect_status 3 "${one_core[@]}" wavetap report --json run
+	mv out alone
+	report 3
+	cmp alone out
+	expect_status 3 "${one_core[@]}" wavetap export run -o alone.pftrace
+	expect_status 3 wavetap export run -o all.pftrace
+	cmp alone.pftrace all.pftrace
+}
+
 test_ranks_longer_than_a_chunk_are_matched() {
 	make-job run 3 5000
 	report 0
@@ -210,6 +231,17 @@ with_mpi_clocks_are_corrected() {
 	expect_json out '.messages.by_at_most_ns > 9e9 and (.alignment | test("Unix time"))'
 	expect_status 1 bash -c "$(declare -f); expect_no_message_before_its_time $error"
 	expect_text err "got '[0-9]+ [0-9]+ [0-9]+ "
+}
+
+with_mpi_fortran_is_aligned_and_matched() {
+	need_namespaces
+	[ -e "$PROGRAMS/mpi-fortran-90" ] || skip "gfortran is not installed"
+	JOB=(wavetap record -o run -- "${RANK_ENV[@]}" "$PROGRAMS/mpi-fortran-90")
+	on_host far 1000
+	"mpirun.$MPI" -n 1 "${JOB[@]}" : -n 1 "${HOST[@]}" "${JOB[@]}"
+	report 0
+	expect_json out '[.clocks[].aligned_by] == ["start and end", "start and end"]'
+	expect_json out '.messages | .matched > 0 and .unmatched_sends + .unmatched_receives == 0'
 }
 
 test_the_first_measurement_serves_a_job_that_is_killed() {

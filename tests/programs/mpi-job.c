@@ -109,6 +109,21 @@ static void matching(void)
 	MPI_Comm_free(&reversed);
 }
 
+/* The others wait for rank 1 in a broadcast; and in a reduction only its root waits, for rank 2. */
+static void late(void)
+{
+	MPI_Request request;
+
+	MPI_Barrier(WORLD);
+	if (rank == 1)
+		usleep(LATE_US);
+	MPI_Ibcast(data[0], 1, MPI_BYTE, 1, WORLD, &request);
+	MPI_Wait(&request, IGNORE);
+	if (rank == 2)
+		usleep(LATE_US);
+	MPI_Reduce(data[0], data[1], 1, MPI_BYTE, MPI_BOR, 0, WORLD);
+}
+
 static void deadlock(void)
 {
 	about_to_hang();
@@ -147,9 +162,13 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} cases[] = {
-		{ "ring", ring },	    { "crash", crash },
-		{ "matching", matching },   { "deadlock", deadlock },
-		{ "straggler", straggler }, { "skipped-collective", skipped_collective },
+		{ "ring", ring },
+		{ "late", late },
+		{ "crash", crash },
+		{ "matching", matching },
+		{ "deadlock", deadlock },
+		{ "straggler", straggler },
+		{ "skipped-collective", skipped_collective },
 	};
 
 	MPI_Init(&argc, &argv);
