@@ -105,8 +105,18 @@ static int add_shims(struct wt_environment *environment, const char *kinds)
 	return err ?: set(environment, "ASAN_OPTIONS", "verify_asan_link_order=0", true);
 }
 
+static int set_job(struct wt_environment *environment, const char *folder)
+{
+	char path[PATH_MAX];
+	int err = set(environment, WT_FOLDER_VARIABLE, realpath(folder, path) ?: folder, false);
+
+	if (err || getenv(WT_SYNC_VARIABLE))
+		return err;
+	return set(environment, WT_SYNC_VARIABLE, WT_SYNC_ON, false);
+}
+
 int wt_environment_make(struct wt_environment *environment, const struct wt_session *session,
-			const char *kinds, bool is_in_job)
+			const char *kinds, const char *job_folder)
 {
 	int err;
 
@@ -119,8 +129,8 @@ int wt_environment_make(struct wt_environment *environment, const struct wt_sess
 		}
 	}
 	err = set_session(environment, session, kinds ?: WT_ALL_KINDS);
-	if (is_in_job && !getenv(WT_SYNC_VARIABLE))
-		err = err ?: set(environment, WT_SYNC_VARIABLE, WT_SYNC_ON, false);
+	if (job_folder)
+		err = err ?: set_job(environment, job_folder);
 	err = err ?: add_shims(environment, kinds);
 	return err ?: wt_array_add(environment, NULL);
 }

@@ -126,7 +126,7 @@ struct wt_environment {
 /* Whether a program, with the shims, can have events of this kind without a device. */
 bool wt_is_program_kind(const char *kind);
 int wt_environment_make(struct wt_environment *environment, const struct wt_session *session,
-			const char *kinds, bool is_in_job);
+			const char *kinds, const char *job_folder);
 void wt_environment_free(struct wt_environment *environment);
 
 /* recorder.c: for a trigger, which watches the devices and adds channels of its own */

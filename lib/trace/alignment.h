@@ -18,6 +18,9 @@
 #define WT_SYNC_ALL	 "all" /* the user vouches that every process takes part */
 #define WT_SYNC_OFF	 "off" /* for reading too */
 
+/* And this to the job's folder. */
+#define WT_FOLDER_VARIABLE "WAVETAP_JOB_FOLDER"
+
 /* The properties, each with the members of a struct wt_sync. */
 #define WT_SYNC_FIRST  "clock_first"
 #define WT_SYNC_LAST   "clock_last"

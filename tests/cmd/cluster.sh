@@ -268,6 +268,28 @@ with_mpi_a_rank_without_the_shim_hangs_nothing() {
 	expect_json out '[.ranks[].rank] == [0, 1] and .messages.matched == 10'
 }
 
+# Hydra starts the ranks, but they find what srun would have set, and so use no name service.
+test_the_roll_call_under_slurm_uses_the_folder() {
+	use_mpi mpich
+	need_namespaces
+	job ring
+	on_host far 1000
+	local task=(env -u MPI_LOCALRANKID SLURM_JOB_ID=7 SLURM_STEP_ID=0)
+	"mpirun.$MPI" -n 1 "${task[@]}" "${JOB[@]}" : -n 1 "${task[@]}" "${HOST[@]}" "${JOB[@]}"
+	report 0
+	expect_json out '[.clocks[].aligned_by] == ["start and end", "start and end"]'
+	expect_equal "$(ls -A run)" $'rank-0.wavetap\nrank-1.wavetap'
+
+	# The hosts share no folder.
+	mkdir far
+	rm -r run
+	timeout 100 "mpirun.$MPI" -n 1 "${task[@]}" "${JOB[@]}" : \
+		-n 1 -wdir far "${task[@]}" "${HOST[@]}" "${JOB[@]}"
+	mv far/run/* run
+	report 0
+	expect_json out '[.clocks[].aligned_by] == ["Unix time", "Unix time"] and .messages.matched == 20'
+}
+
 test_ranks_out_of_sight_are_named() {
 	use_mpi openmpi
 	ln -s "$PROGRAMS/mpi-job" 'my job'

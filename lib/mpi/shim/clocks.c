@@ -19,11 +19,13 @@
 #include "trace/alignment.h"
 #include "util/clock.h"
 
-#define ROUNDS_MIN 8
-#define ROUNDS_MAX 64
-#define ASKING_NS  (20 * NS_PER_MS) /* after which the least number of rounds will do */
-#define SPIN_NS	   20000
-#define YIELD_NS   NS_PER_MS
+#define ROUNDS_MIN   8
+#define ROUNDS_MAX   64
+#define ASKING_NS    (20 * NS_PER_MS) /* after which the least number of rounds will do */
+#define POOR_NS	     200000 /* such an error comes from a busy CPU, and is worth more time */
+#define INSISTING_NS (300 * NS_PER_MS)
+#define SPIN_NS	     20000
+#define YIELD_NS     NS_PER_MS
 
 enum tag { TAG_QUESTION, TAG_ANSWER, TAG_RESULT };
 
@@ -32,24 +34,6 @@ static uint64_t *hosts; /* by rank */
 static int *firsts;	/* the first rank of each host but rank 0's */
 static int first_count;
 static int64_t namespace_offset, unix_offset;
-
-uint32_t wt_mpi_job_id(void)
-{
-	static const char *const variables[] = { "PMIX_NAMESPACE", "SLURM_JOB_ID",
-						 "SLURM_STEP_ID" };
-	const char *text = getenv(variables[0]);
-	uint32_t id = 0;
-
-	if (text)
-		return XXH32(text, strlen(text), 0);
-	/* Under another launcher, Slurm's variables may differ between ranks. */
-	if (getenv("OMPI_COMM_WORLD_RANK") || getenv("MPI_LOCALRANKID"))
-		return 0;
-	for (size_t i = 1; i < ARRAY_SIZE(variables); i++)
-		if ((text = getenv(variables[i])))
-			id = XXH32(text, strlen(text), id);
-	return id;
-}
 
 static int64_t now(void)
 {
@@ -99,13 +83,14 @@ static struct wt_sync answer_hosts(void)
 static struct wt_sync ask(void)
 {
 	struct wt_sync best = { .error = INT64_MAX };
-	int64_t deadline = INT64_MAX;
+	int64_t begin = 0;
 	bool has_more = true;
 
 	for (int round = 1; has_more; round++) {
 		int64_t before = now(), job_time, half;
+		int64_t patience = best.error < POOR_NS ? ASKING_NS : INSISTING_NS;
 
-		has_more = round < ROUNDS_MIN || (round < ROUNDS_MAX && before < deadline);
+		has_more = round < ROUNDS_MIN || (round < ROUNDS_MAX && before - begin < patience);
 		if (!tell(0, TAG_QUESTION, &has_more, sizeof(has_more)) ||
 		    !hear(0, TAG_ANSWER, &job_time, sizeof(job_time)))
 			break;
@@ -115,7 +100,7 @@ static struct wt_sync ask(void)
 						 job_time, half };
 		/* The first round includes the wait for this host's turn. */
 		if (round == 1)
-			deadline = now() + ASKING_NS;
+			begin = now();
 	}
 	return best;
 }

@@ -3,77 +3,41 @@
  * The roll call: does every rank have the shim?
  *
  * No message can ask. A rank without the shim would take it for the program's,
- * and would never join a collective. MPI's name service disturbs nobody:
+ * and would never join a collective. So the shims use a notice board:
  *
- *   rank 0:  publishes "open", looks for every other rank's name, publishes the verdict
- *   others:  publish their names, look for "open", and then for the verdict
+ *   rank 0:  posts "open", looks for every other rank's name, posts the verdict
+ *   others:  post their names, look for "open", and then for the verdict
  *
  * All must reach the same verdict, whatever times out. So a rank that tires of
  * waiting for "open" withdraws its name and then looks once more: either it sees
  * "open" after all and stays, or rank 0 can no longer find its name.
  */
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "mpi/shim/shim.h"
 #include "util/clock.h"
 
 /* Ranks leave MPI_Init() together, so one that is this late has no shim. */
 #define ABSENCE_NS (3 * NS_PER_S)
 #define CALLING_NS (30 * NS_PER_S)  /* after which rank 0 gives up */
-#define VERDICT_NS (120 * NS_PER_S) /* the same for the others, if the service breaks down */
-
-#define PORT_SIZE 2048 /* MPI_MAX_PORT_NAME, or more */
-#define YES	  "yes"
-#define NO	  "no"
+#define VERDICT_NS (120 * NS_PER_S) /* the same for the others, if the board breaks down */
 
 enum { OPEN = -1, VERDICT = -2 };
 
-struct name {
-	char text[128];
-};
-
-/* A name server may outlive the job, or serve several. */
-static struct name name_of(int subject)
-{
-	struct name name;
-
-	snprintf(name.text, sizeof(name.text), "wavetap.%x.%d", wt_mpi_job_id(), subject);
-	return name;
-}
-
-static bool publish(int subject, const char *value)
-{
-	struct name name = name_of(subject);
-
-	return !wt_mpi.talk.Publish_name(name.text, wt_mpi.handles[HANDLE_INFO_NULL], value);
-}
-
-static void withdraw(int subject)
-{
-	struct name name = name_of(subject);
-
-	wt_mpi.talk.Unpublish_name(name.text, wt_mpi.handles[HANDLE_INFO_NULL], YES);
-}
-
-/* Whether it is published within @patience_ns, and as YES. */
+/* Whether it is posted within @patience_ns, and as true. */
 static bool look_for(int subject, int64_t patience_ns)
 {
-	struct name name = name_of(subject);
 	int64_t begin = wt_monotonic_ns();
-	char value[PORT_SIZE] = "";
+	bool value;
 
-	while (wt_mpi.talk.Lookup_name(name.text, wt_mpi.handles[HANDLE_INFO_NULL], value)) {
+	while (!wt_mpi_board_read(subject, &value)) {
 		int64_t waited = wt_monotonic_ns() - begin;
+		/* Thousands of ranks may be asking one server. */
+		const struct timespec pause = { 0, MIN(NS_PER_MS + waited / 4, NS_PER_S / 2) };
 
 		if (waited >= patience_ns)
 			return false;
-		/* Thousands of ranks may be asking one server. */
-		nanosleep(&(struct timespec){ .tv_nsec =
-						      MIN(NS_PER_MS + waited / 4, NS_PER_S / 2) },
-			  NULL);
+		nanosleep(&pause, NULL);
 	}
-	return !strcmp(value, YES);
+	return value;
 }
 
 static bool call_names(void)
@@ -81,30 +45,26 @@ static bool call_names(void)
 	int64_t deadline = wt_monotonic_ns() + CALLING_NS;
 	bool are_all_here = true;
 
-	if (!publish(OPEN, YES))
+	if (!wt_mpi_board_post(OPEN, true))
 		return false;
 	for (int rank = 1; are_all_here && rank < wt_mpi_world.ranks; rank++)
-		are_all_here = look_for(rank, ABSENCE_NS) && wt_monotonic_ns() < deadline;
-	return publish(VERDICT, are_all_here ? YES : NO) && are_all_here;
+		are_all_here = look_for(rank, ABSENCE_NS) && wt_mpi_board_confirm(rank) &&
+			       wt_monotonic_ns() < deadline;
+	return wt_mpi_board_post(VERDICT, are_all_here) && are_all_here;
 }
 
 static bool answer(void)
 {
-	if (!publish(wt_mpi_world.rank, YES))
-		return false;
-	if (!look_for(OPEN, ABSENCE_NS)) {
-		withdraw(wt_mpi_world.rank);
-		if (!look_for(OPEN, 0))
-			return false;
-	}
-	return look_for(VERDICT, VERDICT_NS);
-}
+	int rank = wt_mpi_world.rank;
+	bool verdict;
 
-static void end_roll_call(void)
-{
-	withdraw(wt_mpi_world.rank ?: OPEN);
-	if (!wt_mpi_world.rank)
-		withdraw(VERDICT);
+	if (!wt_mpi_board_post(rank, true))
+		return false;
+	if (!look_for(OPEN, ABSENCE_NS) && wt_mpi_board_withdraw(rank) && !look_for(OPEN, 0))
+		return false;
+	verdict = look_for(VERDICT, VERDICT_NS);
+	wt_mpi_board_withdraw(rank);
+	return verdict;
 }
 
 static bool gather(bool asks, wt_word *comm)
@@ -113,8 +73,10 @@ static bool gather(bool asks, wt_word *comm)
 		return false;
 	if (wt_mpi.talk.Comm_dup(wt_mpi.handles[HANDLE_WORLD], comm) || wt_mpi.talk.Barrier(*comm))
 		return false;
-	if (asks)
-		end_roll_call();
+	if (asks && !wt_mpi_world.rank) {
+		wt_mpi_board_withdraw(OPEN);
+		wt_mpi_board_withdraw(VERDICT);
+	}
 	return true;
 }
 

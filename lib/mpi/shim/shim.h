@@ -148,13 +148,21 @@ static inline wt_word wt_mpi_handle_at(const void *array, size_t index)
 	return wt_mpi.abi.handle_size == 4 ? wt_load32(at) : wt_load64(at);
 }
 
+/* board.c: a word for each subject, which all of a job's shims can read. False is failure. */
+
+/* The same on all ranks, and where the launcher allows, different in other jobs. */
+uint32_t wt_mpi_job_id(void);
+bool wt_mpi_board_post(int subject, bool value);
+bool wt_mpi_board_withdraw(int subject);
+bool wt_mpi_board_read(int subject, bool *value);
+/* Makes sure of what has been read. Its poster may then fail to withdraw it. */
+bool wt_mpi_board_confirm(int subject);
+
 /* roll.c: makes @comm, a private copy of the world. If it @asks, only if all ranks have the shim. */
 bool wt_mpi_gather_shims(bool asks, wt_word *comm);
 
 /* clocks.c: the hosts' clocks */
 
-/* The same on all ranks, and where the launcher allows, different in other jobs. */
-uint32_t wt_mpi_job_id(void);
 /* Within MPI_Init(), before the program can have sent or received anything. */
 void wt_mpi_clocks_start(void);
 
