@@ -36,11 +36,14 @@ static size_t emitter_count = 1;
 static struct process *process;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int cancel_state; /* of the lock's holder */
+/* The thread holds the lock across a fork, and other fork handlers may call in meanwhile. */
+static WT_FAST_TLS bool is_forking;
 
 void wt_lock(void)
 {
 	wt_enter();
-	pthread_mutex_lock(&lock);
+	if (!is_forking)
+		pthread_mutex_lock(&lock);
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 }
 
@@ -48,9 +51,26 @@ void wt_unlock(void)
 {
 	int state = cancel_state;
 
-	pthread_mutex_unlock(&lock);
+	if (!is_forking)
+		pthread_mutex_unlock(&lock);
 	wt_leave();
 	pthread_setcancelstate(state, NULL);
+}
+
+static void begin_fork(void)
+{
+	wt_enter();
+	pthread_mutex_lock(&lock);
+	is_forking = true;
+	wt_leave();
+}
+
+static void end_fork(void)
+{
+	wt_enter();
+	is_forking = false;
+	pthread_mutex_unlock(&lock);
+	wt_leave();
 }
 
 static void note_pid(void)
@@ -62,7 +82,7 @@ static void note_pid(void)
 static void start_child(void)
 {
 	note_pid();
-	wt_unlock();
+	end_fork();
 }
 
 bool wt_is_vfork_child(void)
@@ -76,7 +96,7 @@ __attribute__((constructor)) static void start(void)
 
 	process = wt_map_unforked(sizeof(*process));
 	note_pid();
-	pthread_atfork(wt_lock, wt_unlock, start_child);
+	pthread_atfork(begin_fork, end_fork, start_child);
 	if (process && !wt_threads_init())
 		wt_session_join();
 	wt_emitters[0].clock = (enum wavetap_clock)wt_session.clock;

@@ -156,4 +156,10 @@ test_a_process_that_can_share_no_memory_is_named() {
 	! grep 'made no event' err || fail "the program is blamed"
 }
 
+test_fork_handlers_may_make_labels_and_events() {
+	expect_status 0 wavetap record -o t -- timeout -s KILL 60 emitting atfork:forking fork end
+	wavetap report --json t >r.json
+	expect_json r.json '.records == 3 and .lost == 0'
+}
+
 run_tests "$@"

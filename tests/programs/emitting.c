@@ -72,9 +72,11 @@ static void labels(const char *count)
 {
 	for (long i = 0; i < number(count); i++) {
 		char text[32];
+		uint32_t label;
 
 		snprintf(text, sizeof(text), "label %ld", i);
-		require(wavetap_label(text) == wavetap_label(text), "a label changed");
+		label = wavetap_label(text);
+		require(wavetap_label(text) == label, "a label changed");
 		mark(text);
 	}
 }
@@ -154,6 +156,28 @@ static void branch(pid_t child)
 static void fork_normally(const char *unused)
 {
 	branch(fork());
+}
+
+static const char *fork_mark;
+
+static void on_fork(void)
+{
+	if (fork_mark)
+		mark(fork_mark);
+}
+
+/* Before the library's own, as those of a runtime are when a shim loads the library late. */
+static void add_fork_handlers(void)
+{
+	pthread_atfork(on_fork, on_fork, on_fork);
+}
+
+static void (*const early)(void)
+	__attribute__((used, section(".preinit_array"))) = add_fork_handlers;
+
+static void mark_at_fork(const char *text)
+{
+	fork_mark = text;
 }
 
 /* Without libc's fork handlers. */
@@ -321,6 +345,7 @@ static const struct step {
 	{ "threads", threads },
 	{ "destructor", destructor },
 	{ "fork", fork_normally },
+	{ "atfork", mark_at_fork },
 	{ "clone", fork_raw },
 	{ "vfork", mark_in_vfork_child },
 	{ "exec", exec },
