@@ -22,7 +22,7 @@ CANN_WORKLOAD := $(addprefix $(CANN)/,libprofapi.so libascendcl.so libhccl.so li
 CANN_DRIVER := $(CANN)/libascend_hal.so
 
 test-programs vm-programs bench-programs: $(CANN_DRIVER) $(CANN_WORKLOAD)
-check-threads: $(CANN_DRIVER)
+check-threads check-unit: $(CANN_DRIVER)
 bench-programs: $(O)/tests/programs/msprof-folder
 
 $(CANN_DRIVER): $(call objects,tests/mocks/cann-hal.c)
