@@ -18,7 +18,7 @@
 struct ring {
 	const struct wavetap_ring *shared;
 	struct wavetap_ring_reader *reader;
-	__u64 lost; /* told so far */
+	__u64 lost, refused; /* told so far */
 };
 
 static void *map(int fd, __u64 offset, size_t size, int protection)
@@ -40,12 +40,12 @@ static void map_ring(struct ring *ring, int fd, __u64 offset, size_t size)
 			   PROT_READ | PROT_WRITE);
 }
 
-static void tell_lost(struct ring *ring, __u64 lost)
+static void tell_missing(const struct ring *ring, __u64 *told, __u64 count)
 {
-	if (lost <= ring->lost)
+	if (count <= *told)
 		return;
-	printf("cpu %d lost %llu\n", ring->shared->cpu, lost - ring->lost);
-	ring->lost = lost;
+	printf("cpu %d lost %llu\n", ring->shared->cpu, count - *told);
+	*told = count;
 }
 
 /* Prints what lies between @tail and @head in one block, and returns the position after it. */
@@ -58,7 +58,7 @@ static __u64 read_block(struct ring *ring, __u64 tail, __u64 head)
 	const struct wavetap_block *block = (const struct wavetap_block *)memory;
 	__u64 end = head > start + size ? block->used : head - start;
 
-	tell_lost(ring, block->lost);
+	tell_missing(ring, &ring->lost, block->lost);
 	for (__u64 at = tail > start ? tail - start : sizeof(*block); at < end;) {
 		const struct wavetap_record *record = (const struct wavetap_record *)(memory + at);
 
@@ -78,7 +78,10 @@ static void drain(struct ring *ring)
 
 	while (tail < head)
 		tail = read_block(ring, tail, head);
-	tell_lost(ring, lost);
+	tell_missing(ring, &ring->lost, lost);
+	tell_missing(ring, &ring->refused, ring->shared->refused);
+	/* Or poll() would keep telling of them. */
+	ring->reader->missed = ring->lost + ring->refused;
 	/* Pairs with the producer's load of tail, after which it may write over the records. */
 	__atomic_store_n(&ring->reader->tail, tail, __ATOMIC_RELEASE);
 }
