@@ -112,6 +112,7 @@ $(SKEWED_CLOCKS): $(call objects,unsanitized/tests/mocks/skewed-clocks.c)
 # It writes traces itself, and so is linked like a unit test.
 MAKE_JOB := $(O)/tests/generators/make-job
 test-programs bench-programs: $(MAKE_JOB)
+$(O)/tests/unit/cluster-threads: | $(MAKE_JOB)
 $(O)/obj/tests/generators/%.o: EXTRA_CPPFLAGS += $(PRIVATE_CPPFLAGS)
 $(MAKE_JOB): private LIBS += $(LIB_LIBS) $(call rpath,../../lib)
 $(MAKE_JOB): $(O)/%: $(O)/obj/%.o $(LIBINTERNAL) $(LIBEMIT)

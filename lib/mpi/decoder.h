@@ -211,7 +211,7 @@ void wt_mpi_messages_finish(struct wt_mpi_rank *rank);
 bool wt_mpi_has_message(struct wt_mpi_rank *rank, const struct wt_mpi_envelope *pattern,
 			bool takes);
 bool wt_mpi_is_unreceived(const struct wt_mpi_operation *send);
-void wt_mpi_queue_free(void *queue);
+void wt_mpi_queue_free(void *context);
 
 static inline bool wt_mpi_accepts(const struct wt_mpi_envelope *pattern,
 				  const struct wt_mpi_envelope *envelope)

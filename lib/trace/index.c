@@ -51,7 +51,9 @@ bool wt_is_trace_file(const char *path)
 
 	if (fd < 0)
 		return false;
-	size = pread(fd, start, sizeof(start), 0);
+	size = pread(fd, start, magic_size, 0);
+	if (size > 0 && memcmp(start, WT_TRACE_MAGIC, (size_t)size) != 0)
+		size = pread(fd, start, sizeof(start), 0);
 	close(fd);
 	return size > 0 && (!memcmp(start, WT_TRACE_MAGIC, MIN((size_t)size, magic_size)) ||
 			    find_header(start, (size_t)size) < (size_t)size);
@@ -282,6 +284,16 @@ static int check_file_header(const struct scan *scan, uint64_t *offset)
 	return 0;
 }
 
+static void tell_of_stage(const struct scan *scan)
+{
+	const struct json_object *host = scan->index->host;
+	const char *stage = wt_json_text(host, "stage");
+
+	if (stage && strcmp(basename(stage), basename(scan->index->path)) != 0)
+		tell_of_damage(scan->io, "%s: more of it may be left in %s on %s",
+			       scan->index->path, stage, wt_json_text(host, "host") ?: "its host");
+}
+
 static int scan_chunks(struct scan *scan)
 {
 	const char *path = scan->index->path;
@@ -314,6 +326,8 @@ static int scan_chunks(struct scan *scan)
 			       "%s: what follows the end marker, from byte %" PRIu64
 			       ", is not read; to read traces as one, put them in a folder",
 			       path, offset);
+	if (!err && !has_ended)
+		tell_of_stage(scan);
 	return err;
 }
 

@@ -6,6 +6,8 @@
 #include "trace/codec.h"
 #include "trace/planes.h"
 
+#define PREFETCH_DISTANCE 512
+
 int wt_unpacker_init(struct wt_unpacker *unpacker, const struct wt_chunk *header,
 		     const uint8_t *body)
 {
@@ -80,6 +82,8 @@ static WT_INLINE bool take_payload(struct wt_unpacker *unpacker, struct wt_recor
 	}
 	if (record->size > (size_t)(unpacker->payload_end - unpacker->payload))
 		return false;
+	/* Another core may have decompressed it, and other streams come between its batches. */
+	__builtin_prefetch(unpacker->payload + PREFETCH_DISTANCE);
 	record->data = unpacker->payload;
 	unpacker->payload += record->size;
 	return true;

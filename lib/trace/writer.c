@@ -308,8 +308,10 @@ static int open_output(struct wt_trace *writer, const struct wt_trace_options *o
 		err = wt_output_open_named(output, options->path, options->name, options->replace);
 	else
 		err = wt_output_open(output, options->path, options->replace);
-	if (!err && options->stage)
+	if (!err && options->stage) {
 		err = wt_output_stage(output, options->stage);
+		err = err ?: wt_json_add_text(writer->host, "stage", output->stage_path);
+	}
 	/* The first delivery shows now whether the real file can be written. */
 	err = err ?: write_checkpoint(writer);
 	return err ?: wt_output_deliver(output);

@@ -47,7 +47,7 @@ hang() {
 }
 
 all_have_ended() {
-	[ "$(cat ended 2>/dev/null | wc -l)" = "$(wc -l <recorders)" ]
+	[ -e ended ] && [ "$(wc -l <ended)" = "$(wc -l <recorders)" ]
 }
 
 # shellcheck disable=SC2016
@@ -335,6 +335,7 @@ test_sigterm_saves_a_staged_trace_at_once() {
 	local recorder=$!
 	wait_until test -e ready
 	has_records && fail "the records were not staged"
+	expect_text err 'more of it may be left in local/rank-1.wavetap'
 	kill -TERM $recorder
 	wait_until has_records
 	kill -KILL $recorder

@@ -61,19 +61,19 @@ static int64_t skewed_ns(clockid_t clock)
 	       (clock == CLOCK_REALTIME ? offset : 0);
 }
 
-int clock_gettime(clockid_t clock, struct timespec *time)
+int clock_gettime(clockid_t clock_id, struct timespec *tp)
 {
-	int64_t now = skewed_ns(clock);
+	int64_t now = skewed_ns(clock_id);
 
-	*time = (struct timespec){ now / NS_PER_S, now % NS_PER_S };
+	*tp = (struct timespec){ now / NS_PER_S, now % NS_PER_S };
 	return 0;
 }
 
-int gettimeofday(struct timeval *time, void *zone)
+int gettimeofday(struct timeval *tv, void *tz)
 {
 	int64_t now = skewed_ns(CLOCK_REALTIME);
 
-	*time = (struct timeval){ now / NS_PER_S, now % NS_PER_S / 1000 };
+	*tv = (struct timeval){ now / NS_PER_S, now % NS_PER_S / 1000 };
 	return 0;
 }
 
@@ -103,14 +103,14 @@ static void trap_counter(int mode)
 }
 
 /* The loader reads the counter before a new program can have a handler. */
-int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,
-		 const posix_spawnattr_t *attributes, char *const argv[], char *const envp[])
+int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *file_actions,
+		 const posix_spawnattr_t *attrp, char *const argv[], char *const envp[])
 {
 	__typeof__(posix_spawnp) *next = (__typeof__(next))dlsym(RTLD_NEXT, "posix_spawnp");
 	int err;
 
 	trap_counter(PR_TSC_ENABLE);
-	err = next(pid, file, actions, attributes, argv, envp);
+	err = next(pid, file, file_actions, attrp, argv, envp);
 	trap_counter(PR_TSC_SIGSEGV);
 	return err;
 }
