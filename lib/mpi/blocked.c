@@ -6,6 +6,8 @@
 
 static struct wt_mpi_operation *open_call(struct wt_mpi_thread *thread)
 {
+	if (thread->depth && wt_mpi_communicates(&thread->calls[0]))
+		return &thread->calls[0];
 	return thread->depth ? &thread->calls[MIN(thread->depth, WT_MPI_DEPTH_MAX) - 1] : NULL;
 }
 

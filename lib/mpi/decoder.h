@@ -115,6 +115,7 @@ struct wt_mpi_thread {
 	const struct wt_mpi_meaning *last; /* call that it has left */
 	int64_t left_at, end;
 	int64_t probed_at; /* 0, or when the call began that found the next receive's message */
+	int32_t probed_peer;
 	size_t awaited_count;
 	struct wt_mpi_awaited awaited; /* by the latest call on requests */
 	struct wt_mpi_operation calls[WT_MPI_DEPTH_MAX];
@@ -174,6 +175,12 @@ struct wt_mpi_decoder {
 static inline struct wt_mpi_rank *wt_mpi_rank_of(const struct wt_mpi_job *job, int32_t number)
 {
 	return (uint32_t)number < (uint32_t)job->size ? job->ranks[number] : NULL;
+}
+
+/* An interposer may carry such a call out through others, which then must not count again. */
+static inline bool wt_mpi_communicates(const struct wt_mpi_operation *call)
+{
+	return call->sends || call->receives || call->meaning->kind == KIND_COLLECTIVE;
 }
 
 /* jobs.c: sorts the ranks into jobs, and tells of missing ones */

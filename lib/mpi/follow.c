@@ -132,6 +132,7 @@ static void await(const struct event *event)
 static int push(const struct event *event, const struct wt_mpi_meaning *meaning)
 {
 	uint32_t comm = (uint32_t)get32(event, TARGET(comm), 0);
+	bool is_delegated = event->thread->depth && wt_mpi_communicates(&event->thread->calls[0]);
 	struct wt_mpi_operation *call;
 
 	event->thread->depth++;
@@ -148,10 +149,10 @@ static int push(const struct event *event, const struct wt_mpi_meaning *meaning)
 	event->rank->is_finalising |= meaning->kind == KIND_FINALIZE;
 	if (meaning->kind >= KIND_COLLECTIVE) {
 		call->sequence = (uint32_t)get32(event, TARGET(sequence), 0);
-		call->ranks = (uint32_t)get32(event, TARGET(ranks), 0);
+		call->ranks = is_delegated ? 0 : (uint32_t)get32(event, TARGET(ranks), 0);
 		return wt_mpi_collective_begin(event->rank, call);
 	}
-	if (meaning->is_persistent)
+	if (meaning->is_persistent || is_delegated)
 		return 0;
 	call->receives = meaning->kind == KIND_RECEIVE || meaning->kind == KIND_SENDRECV;
 	call->sends = meaning->kind == KIND_SEND || meaning->kind == KIND_SENDRECV;
@@ -164,11 +165,14 @@ static int leave_receive(const struct event *event, const struct wt_mpi_operatio
 	struct wt_mpi_envelope envelope = envelope_at(event, call->from.comm, OUTCOME(peer));
 	struct wt_mpi_half half = {
 		.posted = call->posted,
-		.wait_from = event->thread->probed_at ?: call->posted,
+		.wait_from = call->posted,
 		.bytes = get64(event, call->sends ? OUTCOME(received) : OUTCOME(bytes)),
 	};
 
+	if (event->thread->probed_at && event->thread->probed_peer == envelope.peer)
+		half.wait_from = event->thread->probed_at;
 	event->thread->probed_at = call->meaning->is_probe ? call->posted : 0;
+	event->thread->probed_peer = envelope.peer;
 	return call->meaning->is_probe ? 0 : receive(event, NULL, &envelope, &half);
 }
 
@@ -197,6 +201,8 @@ static int leave(const struct event *event, struct wt_mpi_operation *call)
 		if (err)
 			return err;
 	}
+	if (meaning->is_immediate && call->receives)
+		event->thread->probed_at = 0;
 	if (meaning->is_immediate && id)
 		return add_request(event->rank, id, call);
 	/* The wait of a call that both sends and receives counts for its receive. */

@@ -89,6 +89,16 @@ with_mpi_messages_are_matched() {
 		"1 5 2 5 3 6 4 6 5 6 6 6 7 7 8 8 9 9"
 }
 
+test_a_send_that_an_interposer_passes_on_counts_once() {
+	use_mpi openmpi
+	[ -z "${SANITIZE:-}" ] || skip "the interposer would need the sanitizers' runtime"
+	job ring
+	"mpirun.$MPI" -n 2 -x "LD_PRELOAD=$PROGRAMS/mpi-lib-interposer" "${JOB[@]}"
+	report 0
+	expect_equal "$(state out MPI_Send count) $(state out MPI_Issend count)" "20 20"
+	expect_json out '[.messages[]][:3] == [20, 0, 0]'
+}
+
 test_arrows_in_perfetto_join_the_calls() {
 	need_reference tools/perfetto-sql
 	make-job run 3 2

@@ -25,6 +25,14 @@ int MPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype da
 	return error;
 }
 
+int MPI_Send(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
+{
+	MPI_Request request;
+
+	MPI_Issend(buf, count, datatype, dest, tag, comm, &request);
+	return MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
 	      MPI_Request *request)
 {
