@@ -10,8 +10,9 @@
 
 static WT_COLD int give_up_all(struct wt_npu *npu, int64_t time)
 {
-	return wt_npu_cut(npu, WT_NPU_STARS, time, true) ?:
-		       wt_npu_cut(npu, WT_NPU_FIRMWARE, time, true);
+	int err = wt_npu_cut(npu, WT_NPU_STARS, time, true);
+
+	return err ?: wt_npu_cut(npu, WT_NPU_FIRMWARE, time, true);
 }
 
 int wt_npu_begin(struct wt_npu *npu, struct wt_npu_activity *activity, struct wt_npu_table *table,

@@ -118,9 +118,10 @@ static int add_counts(struct json_object *list, const struct wt_npu *npu)
 		{ "unmatched_ends", counts->unmatched_ends },
 		{ "sequence_jumps", counts->jumps },
 	};
+	int err;
 
-	return wt_json_add_text(row, "device", device_name(npu)) ?:
-		       add_numbers(row, numbers, ARRAY_SIZE(numbers));
+	err = wt_json_add_text(row, "device", device_name(npu));
+	return err ?: add_numbers(row, numbers, ARRAY_SIZE(numbers));
 }
 
 static int add_npus(const struct wt_npu_decoder *decoder, struct json_object *report,
@@ -158,9 +159,10 @@ static int add_row(struct json_object *list, const struct row *sums)
 		{ "mean_ns", sums->sums.total_ns / sums->sums.count },
 		{ "max_ns", sums->sums.max_ns },
 	};
+	int err;
 
-	return wt_json_add_text(row, "name", sums->name) ?:
-		       add_numbers(row, numbers, ARRAY_SIZE(numbers));
+	err = wt_json_add_text(row, "name", sums->name);
+	return err ?: add_numbers(row, numbers, ARRAY_SIZE(numbers));
 }
 
 static int add_by_name(const struct wt_npu_decoder *decoder, struct json_object *report,
@@ -213,8 +215,8 @@ static int add_unfinished(struct wt_npu_decoder *decoder, struct json_object *re
 		err = err ?: wt_json_add_int(row, "task", shown->task);
 		err = err ?: wt_json_add_text(row, "name", shown->name);
 		err = err ?: wt_json_add_int(row, "open_ns", shown->duration_ns);
-		err = err   ?:
-			      wt_json_add_text(row, "status",
+		if (!err)
+			err = wt_json_add_text(row, "status",
 					       wavetap_ascend_status_text(shown->status));
 	}
 	return err;

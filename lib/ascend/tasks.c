@@ -77,8 +77,9 @@ static int enter_operation(struct wt_npu *npu, struct wt_npu_operation *operatio
 	activity = wt_npu_activity(npu, WAVETAP_ASCEND_COMMUNICATION, &npu->unknown_stream, time);
 	if (!activity)
 		return -ENOMEM;
-	activity->name =
-		operation->name ?:
+	activity->name = operation->name;
+	if (!activity->name)
+		activity->name =
 			wt_npu_intern(npu->decoder, UNNAMED_OPERATION, strlen(UNNAMED_OPERATION));
 	activity->shown.stream = operation->stream;
 	activity->list = WT_NPU_COMMUNICATIONS;

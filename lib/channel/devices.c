@@ -102,9 +102,7 @@ bool wt_systems_hint(const char *kind, char *text, size_t size)
 	wt_array_for_each(entry, &probed)
 		if (has_kind(entry->system, kind))
 			snprintf(text, size, "%s",
-				 entry->failure[0]   ? entry->failure :
-				 entry->system->hint ?:
-						       "");
+				 entry->failure[0] ? entry->failure : (entry->system->hint ?: ""));
 	pthread_mutex_unlock(&probed_lock);
 	return text[0];
 }

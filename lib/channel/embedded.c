@@ -212,9 +212,9 @@ static int start_tap(struct wt_tap *tap, const struct wavetap_reader_options *op
 	tap->rings = &self->ring;
 	tap->ring_count = 1;
 	err = wt_ring_reader_init(&self->ring, memory, self->memory_size, NULL);
-	return err   ?:
-		       wt_hub_ask(self->feed, &self->outlet, WAVETAP_OP_START, options->timeout_ms,
-				  &owed);
+	if (err)
+		return err;
+	return wt_hub_ask(self->feed, &self->outlet, WAVETAP_OP_START, options->timeout_ms, &owed);
 }
 
 static int stop_tap(struct wt_tap *tap, uint32_t timeout_ms)

@@ -63,9 +63,7 @@ static int start(struct wt_tap *tap, const struct wavetap_reader_options *option
 	struct wavetap_start request = {
 		.mode = options->mode,
 		.clock = takes_counter ? WAVETAP_CLOCK_COUNTER : WAVETAP_CLOCK_MONOTONIC,
-		.ring_size = options->ring_size	      ?:
-				     self->is_per_cpu ? 0 :
-							WT_ORDERED_RING_SIZE,
+		.ring_size = options->ring_size ?: (self->is_per_cpu ? 0 : WT_ORDERED_RING_SIZE),
 		.latency_ms = options->latency_ms,
 		.rate_hz = options->rate_hz,
 		.timeout_ms = options->timeout_ms,

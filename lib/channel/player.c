@@ -76,8 +76,8 @@ static int play_records(struct wt_stream *stream, const struct wt_record *record
 		int64_t time = record->time + player->shift;
 
 		err = keep_pace(player, time) ?: make_room(player, record->size);
-		err = err   ?:
-			      wavetap_feed_add(player->feed, (uint64_t)time, record->type,
+		if (!err)
+			err = wavetap_feed_add(player->feed, (uint64_t)time, record->type,
 					       record->data, record->size);
 	}
 	return err;

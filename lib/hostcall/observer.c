@@ -128,8 +128,8 @@ static void give_up(struct wt_observer *observer, struct wt_partial *message, bo
 		return;
 	is_incomplete |= message->packet < observer->gap_end;
 	++*(is_incomplete ? &counts->incomplete : &counts->unfinished);
-	observer->error = observer->error ?:
-				  wt_format_start(&observer->text, message->words, message->count);
+	if (!observer->error)
+		observer->error = wt_format_start(&observer->text, message->words, message->count);
 	show_text(observer, message,
 		  is_incomplete ? WAVETAP_PRINTOUT_INCOMPLETE : WAVETAP_PRINTOUT_UNFINISHED,
 		  &observer->text, 0);
@@ -218,9 +218,8 @@ static void expect_rest(struct wt_observer *observer, uint32_t sender)
 
 static WT_INLINE void end_message(struct wt_observer *observer, struct wt_partial *message)
 {
-	struct wt_buffer *text =
-		observer->desc.texts[wt_is_for_stderr(message->words, message->count)] ?:
-			&observer->text;
+	bool is_for_stderr = wt_is_for_stderr(message->words, message->count);
+	struct wt_buffer *text = observer->desc.texts[is_for_stderr] ?: &observer->text;
 	size_t start = text->count;
 
 	if (unlikely(message->is_dropped))

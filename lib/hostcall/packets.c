@@ -113,6 +113,7 @@ static int open_file(struct wavetap_input *input, const char *path, void **sourc
 	};
 	struct packet_file *file = aligned_alloc(CACHE_LINE, sizeof(*file));
 	struct wt_channel *channel;
+	int err;
 
 	if (!file)
 		return wt_no_memory();
@@ -131,8 +132,8 @@ static int open_file(struct wavetap_input *input, const char *path, void **sourc
 	if (file->fd < 0)
 		return wt_fail_errno("cannot read %s", path);
 	wt_input_note(input, "a packet file has no times: packet N is shown at N ns");
-	return wt_input_add_channel(input, &desc, &channel) ?:
-		       wt_channel_add_stream(channel, &file->stream);
+	err = wt_input_add_channel(input, &desc, &channel);
+	return err ?: wt_channel_add_stream(channel, &file->stream);
 }
 
 static void close_file(void *source)

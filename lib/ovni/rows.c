@@ -74,11 +74,12 @@ static int compare_threads(const void *left, const void *right)
 {
 	const struct wt_ovni_thread *a = *(void *const *)left, *b = *(void *const *)right;
 	const struct wt_ovni_process *p = a->process, *q = b->process;
+	int order;
 
-	return COMPARE(p->loom->number, q->loom->number) ?:
-		       COMPARE(p->rank, q->rank)	 ?:
-		       COMPARE(p->pid, q->pid)		 ?:
-							   COMPARE(a->tid, b->tid);
+	order = COMPARE(p->loom->number, q->loom->number);
+	order = order ?: COMPARE(p->rank, q->rank);
+	order = order ?: COMPARE(p->pid, q->pid);
+	return order ?: COMPARE(a->tid, b->tid);
 }
 
 static int add_loom_rows(struct wt_ovni_decoder *decoder, struct wt_ovni_loom *loom)

@@ -157,8 +157,8 @@ int wt_ovni_move_other(struct wt_ovni_thread *thread, const struct wt_record *re
 
 	if (err)
 		return err;
-	target = wt_map_get(&process->threads_by_tid, &tid, sizeof(tid)) ?:
-			 wt_map_get(&process->loom->threads, &tid, sizeof(tid));
+	target = wt_map_get(&process->threads_by_tid, &tid, sizeof(tid));
+	target = target ?: wt_map_get(&process->loom->threads, &tid, sizeof(tid));
 	if (!target) {
 		wt_ovni_complain(thread, record, "loom %s has no thread %d", process->loom->name,
 				 tid);

@@ -42,9 +42,9 @@ static int add_summary(struct wt_report *report, struct json_object *object)
 	if (err || report->is_brief)
 		return err;
 	err = wt_json_add_int(object, "start_ns", input->origin);
-	return err   ?:
-		       wt_json_add(object, "unix_time",
-				   json_object_new_boolean(input->is_unix_time));
+	if (err)
+		return err;
+	return wt_json_add(object, "unix_time", json_object_new_boolean(input->is_unix_time));
 }
 
 static int cut_long_lists(struct json_object *object)

@@ -177,9 +177,10 @@ static int measure(int (*pass)(void))
 static int use(wavetap_hostcall_handler *handler, void *context)
 {
 	const struct wavetap_service service = { WAVETAP_SERVICE_PRINTF, true, handler, context };
+	int err;
 
-	return wavetap_reassembler_open(NULL, &reassembler) ?:
-		       wavetap_reassembler_register(reassembler, &service);
+	err = wavetap_reassembler_open(NULL, &reassembler);
+	return err ?: wavetap_reassembler_register(reassembler, &service);
 }
 
 int main(int argc, char **argv)

@@ -404,9 +404,8 @@ static int probe(struct pci_dev *pci, const struct pci_device_id *id)
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
 		debugfs_create_file(files[i].name, FILE_ACCESS, drm->primary->debugfs_root,
 				    (void *)&files[i].operations, &files[i].operations);
-	err = sysfs_create_bin_file(&pci->dev.kobj, &bar) ?:
-		      discovery				  ? add_discovery(&pci->dev.kobj) :
-							    0;
+	err = sysfs_create_bin_file(&pci->dev.kobj, &bar);
+	err = err ?: (discovery ? add_discovery(&pci->dev.kobj) : 0);
 	if (err)
 		remove(pci);
 	return err;

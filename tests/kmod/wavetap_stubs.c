@@ -10,9 +10,9 @@ static int __init stubs_init(void)
 {
 	static struct wavetap_channel channel = { .desc = { "none", "raw" } };
 	struct wavetap_device *device = wavetap_register("stubs", &channel, 1);
-	int err = PTR_ERR_OR_ZERO(device) ?:
-			  wavetap_define(&channel, WAVETAP_DEFINE_PROPERTY, "a=b", 3);
+	int err = PTR_ERR_OR_ZERO(device);
 
+	err = err ?: wavetap_define(&channel, WAVETAP_DEFINE_PROPERTY, "a=b", 3);
 	wavetap_write(&channel, 1, &err, sizeof(err));
 	wavetap_lose(&channel, 1);
 	wavetap_unregister(device);

@@ -121,9 +121,10 @@ static int provide(void)
 	if (wavetap_init() || wavetap_provider_open(&options, &provider))
 		return 1;
 	feed = wavetap_provider_feed(provider, 0);
-	while (!err && fread(&slot, sizeof(slot), 1, stdin))
-		err = wavetap_feed_add(feed, 0, WAVETAP_PRINTF_SLOT, &slot, sizeof(slot)) ?:
-			      wavetap_feed_publish(feed);
+	while (!err && fread(&slot, sizeof(slot), 1, stdin)) {
+		err = wavetap_feed_add(feed, 0, WAVETAP_PRINTF_SLOT, &slot, sizeof(slot));
+		err = err ?: wavetap_feed_publish(feed);
+	}
 	wavetap_provider_close(provider);
 	return wavetap_shutdown() || err;
 }

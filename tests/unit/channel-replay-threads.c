@@ -66,8 +66,8 @@ static int open_source(struct wavetap_input *input, const char *path, void **sou
 	struct wt_channel *channel;
 	int err = streams ? wt_input_add_channel(input, &desc, &channel) : -ENOMEM;
 
-	err = err   ?:
-		      wt_channel_define(channel, WAVETAP_DEFINE_RECORD, &declaration,
+	if (!err)
+		err = wt_channel_define(channel, WAVETAP_DEFINE_RECORD, &declaration,
 					sizeof(declaration));
 	if (!err && script.kinds)
 		err = wt_channel_define(channel, WAVETAP_DEFINE_PROPERTY, script.kinds,

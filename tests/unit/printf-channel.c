@@ -97,8 +97,8 @@ static int play(struct wavetap_call *call)
 		struct wavetap_slot slot = slot_of(step);
 
 		err = step->follows_gap ? wavetap_feed_lose(call->feed, LOST) : 0;
-		err = err   ?:
-			      wavetap_feed_add(call->feed, 0, WAVETAP_PRINTF_SLOT, &slot,
+		if (!err)
+			err = wavetap_feed_add(call->feed, 0, WAVETAP_PRINTF_SLOT, &slot,
 					       sizeof(slot));
 	}
 	return err ?: rig.stop_fd < 0 ? wavetap_feed_end(call->feed, rig.failure) : 0;

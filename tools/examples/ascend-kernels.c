@@ -33,9 +33,9 @@ static int print_kernel(const struct wavetap_ascend_activity *activity, void *co
 static int from_file(const char *path)
 {
 	struct wavetap_input *input = NULL;
-	int err = wavetap_input_open(path, &input) ?:
-						     wavetap_ascend_read(input, print_kernel, NULL);
+	int err = wavetap_input_open(path, &input);
 
+	err = err ?: wavetap_ascend_read(input, print_kernel, NULL);
 	wavetap_input_close(input);
 	return err;
 }

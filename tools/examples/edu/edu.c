@@ -154,8 +154,8 @@ static int edu_probe(struct pci_dev *pci, const struct pci_device_id *id)
 	init_completion(&edu->done);
 	pci_set_drvdata(pci, edu);
 
-	err = pcim_enable_device(pci) ?:
-		      dma_set_mask_and_coherent(&pci->dev, DMA_BIT_MASK(EDU_DMA_BITS));
+	err = pcim_enable_device(pci);
+	err = err ?: dma_set_mask_and_coherent(&pci->dev, DMA_BIT_MASK(EDU_DMA_BITS));
 	if (err)
 		return err;
 	pci_set_master(pci);
@@ -165,9 +165,8 @@ static int edu_probe(struct pci_dev *pci, const struct pci_device_id *id)
 		return -ENOMEM;
 
 	/* Removal undoes these in reverse, so no interrupt writes to a channel that is gone. */
-	return edu_publish(pci, edu) ?:
-		       devm_request_irq(&pci->dev, pci->irq, edu_interrupt, IRQF_SHARED, "edu",
-					edu);
+	err = edu_publish(pci, edu);
+	return err ?: devm_request_irq(&pci->dev, pci->irq, edu_interrupt, IRQF_SHARED, "edu", edu);
 }
 
 static const struct pci_device_id edu_ids[] = { { PCI_DEVICE(0x1234, 0x11e8) }, {} };
