@@ -17,7 +17,8 @@ make_programs() {
 	printf '#!/bin/sh\nexec emitting push:main pairs:9 pop:main\n' | tee program solver >bin/vllm
 	printf '#!/bin/sh\nexec emitting push:main await:finished\n' >server
 	# shellcheck disable=SC2016 # for the script
-	printf '#!/bin/sh\nwhile [ "${1#[-0-9]}" != "$1" ]; do shift; done\nexec "$@"\n' | tee bin/mpirun >bin/srun
+	printf '%s\n' '#!/bin/sh' 'while [ "${1#[-0-9]}" != "$1" ]; do shift; done' \
+		'PMI_RANK=0 PMI_SIZE=1 exec "$@"' | tee bin/mpirun >bin/srun
 	chmod +x program solver server bin/*
 	ln -s "$BUILD" build
 	PATH=$PWD/bin:$PATH

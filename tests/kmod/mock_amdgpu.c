@@ -85,7 +85,11 @@ static u8 byte_at(u64 position, int shift)
 /* The position never advances. */
 static ssize_t wave_read(struct file *file, char __user *to, size_t size, loff_t *at)
 {
-	return enter(size, *at) ?: copy_record(to, size, *at & 0x7f, place_at(*at, 0));
+	int err = enter(size, *at);
+
+	if (err)
+		return err;
+	return copy_record(to, size, *at & 0x7f, place_at(*at, 0));
 }
 
 static ssize_t gpr_read(struct file *file, char __user *to, size_t size, loff_t *at)
@@ -95,10 +99,11 @@ static ssize_t gpr_read(struct file *file, char __user *to, size_t size, loff_t 
 			       .cu = byte_at(*at, 28),
 			       .wave = byte_at(*at, 36),
 			       .simd = byte_at(*at, 44) };
+	int err = enter(size, *at);
 
-	return enter(size, *at) ?:
-				  copy_gprs(to, size, place, !(*at >> 60 & 3), byte_at(*at, 52),
-					    (*at & 0xfff) / 4);
+	if (err)
+		return err;
+	return copy_gprs(to, size, place, !(*at >> 60 & 3), byte_at(*at, 52), (*at & 0xfff) / 4);
 }
 
 static ssize_t gprwave_read(struct file *file, char __user *to, size_t size, loff_t *at)
@@ -157,19 +162,17 @@ static int access_regs2(struct file *file, size_t size, loff_t at, u32 *value, b
 static ssize_t regs2_read(struct file *file, char __user *to, size_t size, loff_t *at)
 {
 	u32 value = 0;
+	int err = access_regs2(file, size, *at, &value, false);
 
-	return access_regs2(file, size, *at, &value, false) ?:
-		       put_user(value, (u32 __user *)to)    ?:
-							      4;
+	return err ?: put_user(value, (u32 __user *)to) ?: 4;
 }
 
 static ssize_t regs2_write(struct file *file, const char __user *from, size_t size, loff_t *at)
 {
 	u32 value;
+	int err = get_user(value, (u32 __user *)from);
 
-	return get_user(value, (u32 __user *)from)		   ?:
-		       access_regs2(file, size, *at, &value, true) ?:
-								     4;
+	return err ?: access_regs2(file, size, *at, &value, true) ?: 4;
 }
 
 static ssize_t config_read(struct file *file, char __user *to, size_t size, loff_t *at)
