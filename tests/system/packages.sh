@@ -178,5 +178,7 @@ test_purging_leaves_nothing() {
 
 exec {monitor}<>/dev/ttyS1
 stty raw -echo <&$monitor
+# Until now the port echoed the monitor's greeting back to it. This ends that line.
+monitor ""
 mapfile -t steps < <(grep -o '^test_[a-z_]*' "$0")
 run_tests "${steps[@]}" || { journalctl -n 60 -u 'wavetap-*' | sed 's/^/# /' && false; }
