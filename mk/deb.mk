@@ -2,7 +2,8 @@
 #
 # make deb            Debian packages, into $(O)/deb/
 # make check-deb      lintian on them
-# make check-system   their life in a guest with systemd. It takes root, and several minutes.
+# make check-system   their life in a guest with systemd. It takes root, and the emulated
+#                     compiler takes a quarter of an hour or more.
 
 DEB := $(O)/deb
 DEB_TREE := $(DEB)/wavetap-$(VERSION)
