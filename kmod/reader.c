@@ -142,7 +142,8 @@ static long pages_of(const struct wt_reader *reader)
 
 static int allocate_rings(struct wt_reader *reader)
 {
-	long limit = (long)READ_ONCE(max_memory_mb) << (20 - PAGE_SHIFT) ?: totalram_pages() / 2;
+	long megabytes = READ_ONCE(max_memory_mb);
+	long limit = megabytes ? megabytes << (20 - PAGE_SHIFT) : totalram_pages() / 2;
 	bool is_per_cpu = reader->node->desc.flags & WAVETAP_CHANNEL_PER_CPU;
 	int err = 0;
 

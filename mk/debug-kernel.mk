@@ -15,12 +15,12 @@ DEBUG_KERNEL := $(O)/kernels/$(DEBUG_SERIES)-debug
 
 .PHONY: check-kernel $(CHECKED_KERNELS:%=kernel-%)
 
-$(DEBUG_KERNEL)/vmlinux: tests/vm/debug-kernel tests/vm/debug.config
+$(DEBUG_KERNEL)/bzImage: tests/vm/debug-kernel tests/vm/debug.config
 	$(call say,KERNEL)
 	$(Q)rm -rf $(addsuffix /$(notdir $(@D)),$(O)/vm $(O)/kmod)
 	$(Q)tests/vm/debug-kernel $(DEBUG_SERIES) $(@D)
 
-kernel-$(DEBUG_SERIES)-debug: $(DEBUG_KERNEL)/vmlinux
+kernel-$(DEBUG_SERIES)-debug: $(DEBUG_KERNEL)/bzImage
 
 kernel-$(RT_SERIES)-rt:
 	$(Q)release=$$(tests/vm/kernel release $(RT_SERIES)-rt) && \
