@@ -9,7 +9,7 @@
 # Installs what is built, and builds nothing: other tests are running it.
 run_make() {
 	[ -z "${SANITIZE:-}" ] || skip "a sanitized build is not for installing"
-	MAKEFLAGS='' make -s -C "$ROOT" O="${BUILD#"$ROOT"/}" -o "${BUILD#"$ROOT"/}/obj/features" "$@"
+	MAKEFLAGS='' make -s -C "$ROOT" O="${BUILD#"$ROOT"/}" "$@"
 }
 
 test_an_install_works_wherever_it_is_put() {
