@@ -27,6 +27,12 @@ need_reference() {
 	[ -e "${REFERENCE:-/nonexistent}/$1" ] || skip "REFERENCE has no $1"
 }
 
+# Perfetto's own reader runs on node, and is installed with micromamba.
+need_perfetto() {
+	need_reference tools/perfetto-sql
+	type node micromamba >/dev/null 2>&1 || skip "Perfetto's reader needs node and micromamba"
+}
+
 # expect_status STATUS COMMAND...: leaves the command's output in the files `out` and `err`.
 expect_status() {
 	local want=$1 got=0

@@ -332,7 +332,7 @@ test_perfetto_has_an_arrow_from_each_launch() {
 		wavetap export --force -f paraver -o paraver prof
 		expect_equal "$(cat paraver/*.prv | grep -c '^3:')" 20
 	done
-	need_reference tools/perfetto-sql
+	need_perfetto
 	wavetap export -f perfetto -o out.pftrace prof
 	expect_equal "$("$REFERENCE/tools/perfetto-sql" out.pftrace "select count(*) from flow
 		join slice a on a.id = slice_out join slice b on b.id = slice_in

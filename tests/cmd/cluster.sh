@@ -100,7 +100,7 @@ test_a_send_that_an_interposer_passes_on_counts_once() {
 }
 
 test_arrows_in_perfetto_join_the_calls() {
-	need_reference tools/perfetto-sql
+	need_perfetto
 	make-job run 3 2
 	wavetap export run -o t.pftrace
 	wavetap export run -o t.csv

@@ -125,6 +125,14 @@ test_labels_stay_text() {
 	done
 }
 
+test_tables_print_any_character_in_any_locale() {
+	trace mark:$'gr\xc3\xbc\xc3\x9f \xe6\xb3\xa2 \xcd\xb8\xef\xbf\xbf'
+	for locale in C C.UTF-8 no_SUCH.locale; do
+		LC_ALL=$locale timeout 60 wavetap report t >text
+		expect_text text $'^gr\xc3\xbc\xc3\x9f \xe6\xb3\xa2 '
+	done
+}
+
 test_labels_past_the_limit_keep_their_events() {
 	wavetap record -o t -- emitting labels:262150
 	wavetap dump t >text

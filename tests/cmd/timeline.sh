@@ -169,7 +169,6 @@ test_a_window_keeps_what_is_open_at_its_start() {
 
 # `make check-exports` does this for every reference trace.
 compare_with_perfetto() {
-	command -v node >/dev/null || skip "Perfetto's reader needs node"
 	wavetap export "$1" -o t.pftrace
 	wavetap export "$1" -o t.csv
 	"$ROOT/tests/check-perfetto" t.pftrace t.csv 'select count(*) from slice' >count
@@ -177,7 +176,7 @@ compare_with_perfetto() {
 }
 
 test_perfetto_reads_the_intervals_of_the_csv() {
-	need_reference tools/perfetto-sql
+	need_perfetto
 	trace push:outer threads:3 50 fork pairs:2 push:child end 'mark:=a,"b' count:7
 	compare_with_perfetto t.wavetap
 	# The comparison can fail.

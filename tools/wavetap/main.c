@@ -149,8 +149,8 @@ int main(int argc, char **argv)
 {
 	int status;
 
-	/* For the width of characters in tables. Numbers and messages stay as they are. */
-	setlocale(LC_CTYPE, "");
+	/* For the width of characters in tables: our text is UTF-8, whatever the user's locale. */
+	setlocale(LC_CTYPE, "C.UTF-8");
 	status = run(argc, argv);
 	if (fflush(stdout) || ferror(stdout)) {
 		say("cannot write to standard output: %m");

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <langinfo.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -119,8 +120,10 @@ static int print_table(FILE *out, struct json_object *rows, size_t count)
 			err = err || !line || set_cell(table, line, columns, key, value);
 	}
 	if (!err && scols_table_get_ncols(table)) {
-		/* The text is escaped already, and nothing may be cut to fit a terminal. */
-		scols_table_enable_noencoding(table, true);
+		/* Escaped already. But libsmartcols loops for ever on a byte that the locale lacks.
+		 */
+		scols_table_enable_noencoding(table, !strcmp(nl_langinfo(CODESET), "UTF-8"));
+		/* Nothing may be cut to fit a terminal. */
 		scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
 		scols_table_set_column_separator(table, "  ");
 		scols_table_set_stream(table, out);
