@@ -357,7 +357,9 @@ static int start(struct wavetap_recorder *recorder, const struct wavetap_recorde
 	int err;
 
 	recorder->has_program = options->command;
-	recorder->command = options->command;
+	/* Only for the census of ranks, which sees none unless their calls are recorded. */
+	if (!options->kinds || wt_lists_meet(options->kinds, "mpi"))
+		recorder->command = options->command;
 	recorder->is_paused = options->paused;
 	recorder->has_run = !options->paused;
 	recorder->remaining_ns = MIN(options->duration_ns ?: FOREVER_NS, FOREVER_NS);

@@ -309,6 +309,8 @@ test_ranks_out_of_sight_are_named() {
 	expect_text err "ranks 1-2 of 3 ran out of this recorder's sight"
 	expect_text err "run: mpirun.$MPI -n 1 wavetap record -o DIR -- './my job' ring : -n 2 -x \
 WAVETAP_RECORDER= wavetap record -o DIR -- './my job' ring$"
+	expect_status 0 wavetap record -k app -o app -- "mpirun.$MPI" -n 1 './my job' ring
+	! grep 'other hosts' err || fail "ranks that were not asked for are said to be unseen"
 }
 
 test_a_host_records_its_devices_once() {
