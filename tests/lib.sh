@@ -68,6 +68,10 @@ csv_columns() {
 		{ for (i = 1; i <= count; i++) printf "%s%s", $at[wanted[i]], i < count ? " " : "\n" }'
 }
 
+as_nobody() {
+	"$ROOT/tests/vm/as-nobody" "$@"
+}
+
 # wait_until COMMAND...: gives up after a minute.
 wait_until() {
 	local deadline=$((SECONDS + 60))

@@ -85,7 +85,3 @@ expect_gpu_left_alone() {
 	expect_equal "$(knob gfxoff_count) $(knob halted) $(knob resets)" "0 0 0"
 	[[ $(knob banks) == 3758096384* ]] || fail "a bank is still selected"
 }
-
-as_nobody() {
-	setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
-}

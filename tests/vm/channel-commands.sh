@@ -6,10 +6,6 @@
 
 MOCK=/sys/kernel/debug/wavetap_mock/mock0
 
-as_nobody() {
-	setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
-}
-
 has_reader() {
 	[ "$(<"/sys/class/wavetap/$1/readers")" = 1 ]
 }

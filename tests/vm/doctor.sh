@@ -43,7 +43,7 @@ test_a_user_learns_what_is_left_to_do() {
 		echo hpet >clocksource0/current_clocksource
 		echo "tsc hpet " >clocksource0/available_clocksource
 		mount -t tmpfs none /dev; touch /dev/davinci0' \
-		setpriv --reuid=65534 --regid=65534 --clear-groups
+		"$ROOT/tests/vm/as-nobody"
 	expect_check module problem '^sudo wavetap setup$'
 	expect_check group problem 'usermod -aG wavetap'
 	expect_check clock note '^echo tsc'
