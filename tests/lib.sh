@@ -84,7 +84,8 @@ wait_until() {
 run_one_test() (
 	set -eE -o pipefail
 	trap 'echo "line $LINENO: $BASH_COMMAND: status $?" >&2' ERR
-	trap 'jobs -pr | xargs -r kill -KILL' EXIT
+	# A job may end between the listing and the kill.
+	trap 'jobs -pr | xargs -r kill -KILL 2>/dev/null || true' EXIT
 	cd "$2"
 	"$1"
 )
