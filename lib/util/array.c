@@ -17,6 +17,22 @@ int wt_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
 	return 0;
 }
 
+void *wt_add_new(void *items, size_t *count, size_t *capacity, size_t size)
+{
+	void *object, **pointers;
+
+	if (*count == *capacity && wt_grow(items, capacity, *count + 1, sizeof(object)))
+		return NULL;
+	object = calloc(1, size);
+	if (!object) {
+		(void)wt_no_memory();
+		return NULL;
+	}
+	memcpy(&pointers, items, sizeof(pointers));
+	memcpy(&pointers[(*count)++], &object, sizeof(object));
+	return object;
+}
+
 int wt_buffer_append(struct wt_buffer *buffer, const void *data, size_t size)
 {
 	int err = wt_array_reserve(buffer, buffer->count + size);

@@ -27,6 +27,11 @@ int wt_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 	(wt_array_reserve(array, (array)->count + 1) ?: \
 		 ((array)->items[(array)->count++] = (__VA_ARGS__), 0))
 
+/* Adds a zeroed object to an array of pointers, and gives it, or NULL. The array's owner frees it. */
+#define wt_array_add_new(array) \
+	wt_add_new(&(array)->items, &(array)->count, &(array)->capacity, sizeof(**(array)->items))
+void *wt_add_new(void *items, size_t *count, size_t *capacity, size_t size);
+
 #define wt_array_for_each(item, array)                           \
 	for (__typeof__(&*(array)->items) item = (array)->items; \
 	     (item) && (item) < (array)->items + (array)->count; (item)++)
