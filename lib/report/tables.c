@@ -213,19 +213,20 @@ static int by_self(const void *a, const void *b, void *report)
 
 	if (x->sums.self_ns != y->sums.self_ns)
 		return WT_COMPARE(y->sums.self_ns, x->sums.self_ns);
-	return strcmp(x->state->name, y->state->name);
+	return strcmp(x->tally->state->name, y->tally->state->name);
 }
 
 static bool is_used(const struct wt_report *report, const void *item)
 {
-	return ((const struct wt_cell *)item)->state;
+	return ((const struct wt_cell *)item)->tally;
 }
 
 static int fill_cell(const struct wt_report *report, struct json_object *row, const void *item)
 {
 	const struct wt_cell *cell = item;
 
-	return wt_json_add_text(row, "name", cell->state->name) ?: add_sums(row, &cell->sums);
+	return wt_json_add_text(row, "name", cell->tally->state->name) ?:
+									 add_sums(row, &cell->sums);
 }
 
 int wt_report_add_cut(struct json_object *list, uint64_t rows_left_out)
@@ -276,7 +277,7 @@ static int add_usage(const struct wt_report *report, struct json_object *row,
 	err = err ?: add_count(row, "count", count);
 	err = err ?: add_count(row, "busy_ns", usage->busy_ns);
 	err = err ?: add_percent(row, "share_percent", usage->busy_ns, span * usage->tracks);
-	err = err ?: wt_json_add_text(row, "mostly", most ? most->state->name : NULL);
+	err = err ?: wt_json_add_text(row, "mostly", most ? most->tally->state->name : NULL);
 	if (err || report->is_brief)
 		return err;
 	return add_table(report, row, &states, usage->cells, usage->mask + 1,

@@ -3,7 +3,12 @@
 
 #include "util/error.h"
 
-#define FIRST_CELLS 4
+/*
+ * Many tracks times many names are more than a cache holds. Added up in batches,
+ * their misses overlap. A large batch is worth waking another thread for.
+ */
+#define SMALL_BATCH 128
+#define LARGE_BATCH 16384
 
 bool wt_layer_is_work(const struct wt_layer *layer)
 {
@@ -16,88 +21,83 @@ static void *no_memory(struct wt_tally *tally)
 	return NULL;
 }
 
-static struct wt_cell *probe(const struct wt_usage *usage, const struct wt_state *state)
+static void add_batch(struct wt_task *task)
 {
-	/* Indexes come in runs, which a step of one would have to walk along. */
-	for (size_t at = state->index, step = 1;; at += step++) {
-		struct wt_cell *cell = &usage->cells[at & usage->mask];
+	struct wt_tally_batch *batch = container_of(task, struct wt_tally_batch, task);
 
-		if (!cell->state || cell->state == state)
-			return cell;
-	}
+	batch->error = batch->error ?: wt_samples_add(batch->samples, batch->count);
 }
 
-static bool grow(struct wt_usage *usage)
+static void finish_batch(struct wt_tally *tally)
 {
-	struct wt_usage old = *usage;
-	size_t size = old.cells ? 2 * (old.mask + 1) : FIRST_CELLS;
-	struct wt_cell *cells = calloc(size, sizeof(*cells));
-
-	if (!cells)
-		return false;
-	usage->cells = cells;
-	usage->mask = size - 1;
-	if (!old.cells)
-		return true;
-	wt_for_each_cell(cell, &old)
-		*probe(usage, cell->state) = *cell;
-	free(old.cells);
-	return true;
+	wt_task_finish(&tally->workers, &tally->batch.task);
+	if (tally->batch.error)
+		no_memory(tally);
 }
 
-static struct wt_usage *new_usage(struct wt_tally *tally, struct wt_lane *lane, bool is_rank)
+/* Trades the collected samples for the batch that was added up meanwhile. */
+static void trade_batch(struct wt_tally *tally)
 {
-	struct wt_usage *usage = wt_timeline_alloc(tally->timeline, sizeof(*usage));
+	struct wt_sample *full = tally->samples;
+	size_t size = tally->end - full;
 
-	if (!usage || wt_array_add(is_rank ? &tally->ranks : &tally->tracks, usage) || !grow(usage))
-		return no_memory(tally);
-	usage->lane = lane;
-	return usage;
+	finish_batch(tally);
+	tally->batch.count = tally->next - full;
+	tally->next = tally->samples = tally->batch.samples;
+	tally->end = tally->samples + size;
+	tally->batch.samples = full;
 }
 
-static struct wt_cell *find_cell(struct wt_tally *tally, struct wt_usage *usage,
-				 struct wt_state *state)
+static __attribute__((noinline)) void submit_batch(struct wt_tally *tally)
 {
-	struct wt_cell *cell = probe(usage, state);
-	struct wt_state_tally *whole = state->output;
+	trade_batch(tally);
+	if (tally->workers.wanted)
+		wt_task_submit(&tally->workers, &tally->batch.task);
+	else
+		add_batch(&tally->batch.task);
+}
 
-	if (cell->state)
-		return cell;
-	if (!whole) {
-		whole = wt_timeline_alloc(tally->timeline, sizeof(*whole));
-		if (!whole || wt_array_add(&tally->states, whole))
+static WT_COLD struct wt_usage *find_usage(struct wt_tally *tally, struct wt_lane *lane)
+{
+	if (!lane->home->output) {
+		struct wt_usage *usage = wt_array_add_new(&tally->tracks);
+
+		if (!usage || wt_usage_init(usage, lane->home))
 			return no_memory(tally);
-		whole->state = state;
-		state->output = whole;
+		lane->home->output = usage;
 	}
-	if (++usage->used * 2 > usage->mask + 1 && !grow(usage))
-		return no_memory(tally);
-	cell = probe(usage, state);
-	*cell = (struct wt_cell){ state, whole };
-	return cell;
+	return lane->output = lane->home->output;
 }
 
-static __attribute__((noinline)) struct wt_cell *
-search_cell(struct wt_tally *tally, struct wt_lane *lane, struct wt_state *state)
+static WT_COLD struct wt_state_tally *find_whole(struct wt_tally *tally, struct wt_state *state)
 {
-	if (!lane->home->output)
-		lane->home->output = new_usage(tally, lane->home, false);
-	lane->output = lane->home->output;
-	return lane->output ? find_cell(tally, lane->output, state) : NULL;
+	if (!state->namesake->output) {
+		struct wt_state_tally *whole = wt_array_add_new(&tally->states);
+
+		if (!whole)
+			return no_memory(tally);
+		whole->index = tally->states.count - 1;
+		whole->state = state->namesake;
+		state->namesake->output = whole;
+	}
+	return state->output = state->namesake->output;
 }
 
-static WT_INLINE struct wt_cell *cell_of(struct wt_tally *tally, struct wt_lane *lane,
-					 struct wt_state *state)
+static WT_INLINE void add_sample(struct wt_tally *tally, struct wt_lane *lane,
+				 struct wt_state *state, struct wt_sums sums)
 {
-	const struct wt_usage *usage = lane->output;
+	struct wt_usage *usage = lane->output ?: find_usage(tally, lane);
+	struct wt_state_tally *whole = state->output ?: find_whole(tally, state);
 
-	if (likely(usage && usage->cells[state->index & usage->mask].state == state))
-		return &usage->cells[state->index & usage->mask];
-	return search_cell(tally, lane, state);
+	if (unlikely(!usage || !whole))
+		return;
+	*tally->next++ =
+		(struct wt_sample){ usage, whole, sums.total_ns, sums.self_ns, sums.count };
+	if (unlikely(tally->next == tally->end))
+		submit_batch(tally);
 }
 
-static __attribute__((noinline)) void note_long(struct wt_tally *tally, struct wt_lane *lane,
-						uint64_t duration)
+static void note_long(struct wt_tally *tally, struct wt_lane *lane, uint64_t duration)
 {
 	size_t at = WT_LONGEST_MAX - 1;
 
@@ -108,10 +108,11 @@ static __attribute__((noinline)) void note_long(struct wt_tally *tally, struct w
 	tally->longest[at] = (struct wt_instance){ lane, *lane->top, duration };
 }
 
-static WT_COLD void note_ending(struct wt_tally *tally, struct wt_state_tally *whole,
-				struct wt_lane *lane, uint64_t duration, enum wt_ending ending)
+static void note_ending(struct wt_tally *tally, struct wt_lane *lane, uint64_t duration,
+			enum wt_ending ending)
 {
 	const struct wt_instance instance = { lane, *lane->top, duration };
+	struct wt_state_tally *whole = lane->top->state->output;
 
 	if (ending == WT_END_LOST) {
 		whole->end_lost++;
@@ -123,53 +124,44 @@ static WT_COLD void note_ending(struct wt_tally *tally, struct wt_state_tally *w
 		no_memory(tally);
 }
 
+static WT_INLINE struct wt_sums sums_of(const struct wt_interval *interval, uint64_t duration,
+					uint64_t calls)
+{
+	return (struct wt_sums){ calls, duration, duration - MIN(duration, interval->inner_ns) };
+}
+
+static __attribute__((noinline)) void end_notable(struct wt_tally *tally, struct wt_lane *lane,
+						  uint64_t duration, enum wt_ending ending,
+						  uint64_t calls)
+{
+	uint64_t each = calls > 1 ? duration / calls : duration;
+
+	add_sample(tally, lane, lane->top->state, sums_of(lane->top, duration, MAX(calls, 1)));
+	if (each > tally->longest[WT_LONGEST_MAX - 1].duration_ns)
+		note_long(tally, lane, each);
+	if (ending != WT_ENDED && !tally->output.error)
+		note_ending(tally, lane, duration, ending);
+}
+
 static void tally_end(struct wt_output *output, struct wt_lane *lane, int64_t time,
 		      enum wt_ending ending, uint64_t calls, const struct wt_details *details)
 {
 	struct wt_tally *tally = container_of(output, struct wt_tally, output);
 	const struct wt_interval *interval = lane->top;
-	struct wt_cell *cell = cell_of(tally, lane, interval->state->namesake);
-	uint64_t duration = wt_elapsed(interval->start, time), each = duration;
+	uint64_t duration = wt_elapsed(interval->start, time);
 
-	if (unlikely(!cell))
-		return;
-	if (unlikely(calls != 1)) {
-		calls = MAX(calls, 1);
-		each /= calls;
-	}
-	cell->sums.count += calls;
-	cell->sums.total_ns += duration;
-	cell->sums.self_ns += duration - MIN(duration, interval->inner_ns);
-	if (unlikely(wt_histogram_add(&cell->tally->durations, each, calls)))
-		no_memory(tally);
-	if (unlikely(each > tally->longest[WT_LONGEST_MAX - 1].duration_ns))
-		note_long(tally, lane, each);
-	if (unlikely(ending != WT_ENDED))
-		note_ending(tally, cell->tally, lane, duration, ending);
-}
-
-/* Many tracks times many names are more than a cache holds. */
-static void tally_expect(const struct wt_lane *lane, const struct wt_state *state)
-{
-	const struct wt_usage *usage = lane->output;
-	const struct wt_cell *cell;
-
-	if (!usage)
-		return;
-	cell = &usage->cells[state->namesake->index & usage->mask];
-	__builtin_prefetch(cell, 1);
-	__builtin_prefetch(&cell->sums.self_ns, 1);
-	__builtin_prefetch(state->namesake->output, 1);
+	if (likely(calls == 1 && ending == WT_ENDED && lane->output && interval->state->output &&
+		   duration <= tally->longest[WT_LONGEST_MAX - 1].duration_ns))
+		add_sample(tally, lane, interval->state, sums_of(interval, duration, 1));
+	else
+		end_notable(tally, lane, duration, ending, calls);
 }
 
 static void tally_instant(struct wt_output *output, struct wt_lane *lane,
 			  const struct wt_interval *instant, const struct wt_details *details)
 {
-	struct wt_tally *tally = container_of(output, struct wt_tally, output);
-	struct wt_cell *cell = cell_of(tally, lane, instant->state->namesake);
-
-	if (cell)
-		cell->sums.count++;
+	add_sample(container_of(output, struct wt_tally, output), lane, instant->state,
+		   (struct wt_sums){ 0 });
 }
 
 static void tally_count(struct wt_output *output, struct wt_lane *lane, int64_t time, int64_t value)
@@ -193,23 +185,26 @@ static void tally_count(struct wt_output *output, struct wt_lane *lane, int64_t 
 	counter->last = value;
 }
 
-void wt_tally_init(struct wt_tally *tally, struct wt_timeline *timeline)
+int wt_tally_init(struct wt_tally *tally, struct wt_timeline *timeline)
 {
+	size_t size;
+
 	*tally = (struct wt_tally){
 		.output = { .end = tally_end,
-			    .expect = tally_expect,
 			    .instant = tally_instant,
 			    .count = tally_count,
 			    .takes_any_order = true },
 		.timeline = timeline,
+		.batch.task.run = add_batch,
 	};
-}
-
-static void add_sums(struct wt_sums *sums, const struct wt_sums *more)
-{
-	sums->count += more->count;
-	sums->total_ns += more->total_ns;
-	sums->self_ns += more->self_ns;
+	wt_workers_init(&tally->workers, 1);
+	size = tally->workers.wanted ? LARGE_BATCH : SMALL_BATCH;
+	tally->next = tally->samples = malloc(size * sizeof(*tally->samples));
+	tally->batch.samples = malloc(size * sizeof(*tally->samples));
+	if (!tally->samples || !tally->batch.samples)
+		return wt_no_memory();
+	tally->end = tally->samples + size;
+	return 0;
 }
 
 static int add_to_rank(struct wt_tally *tally, struct wt_map *ranks, const struct wt_usage *track)
@@ -219,20 +214,12 @@ static int add_to_rank(struct wt_tally *tally, struct wt_map *ranks, const struc
 	struct wt_usage *rank = wt_map_get(ranks, key, sizeof(key));
 
 	if (!rank) {
-		rank = new_usage(tally, track->lane, true);
-		if (!rank || wt_map_put(ranks, key, sizeof(key), rank))
-			return -ENOMEM;
+		rank = wt_array_add_new(&tally->ranks);
+		if (!rank || wt_usage_init(rank, track->lane) ||
+		    wt_map_put(ranks, key, sizeof(key), rank))
+			return wt_no_memory();
 	}
-	rank->busy_ns += track->busy_ns;
-	rank->tracks++;
-	wt_for_each_cell(cell, track) {
-		struct wt_cell *sum = find_cell(tally, rank, cell->tally->state);
-
-		if (!sum)
-			return -ENOMEM;
-		add_sums(&sum->sums, &cell->sums);
-	}
-	return 0;
+	return wt_usage_add(rank, track) ? wt_no_memory() : 0;
 }
 
 static void compare_rank(const struct wt_usage *rank)
@@ -255,13 +242,18 @@ int wt_tally_finish(struct wt_tally *tally)
 	struct wt_map ranks = { 0 };
 	int err = 0;
 
+	/* The last batch starts no thread, which spares a small input one. */
+	trade_batch(tally);
+	add_batch(&tally->batch.task);
+	if (tally->batch.error)
+		return wt_no_memory();
 	wt_array_for_each(at, &tally->tracks) {
 		struct wt_usage *track = *at;
 
 		track->busy_ns = wt_lane_busy_ns(track->lane);
 		track->tracks = 1;
 		wt_for_each_cell(cell, track)
-			add_sums(&cell->tally->sums, &cell->sums);
+			wt_sums_add(&cell->tally->sums, &cell->sums);
 		if (!err && track->lane->view.track->group->desc.rank >= 0)
 			err = add_to_rank(tally, &ranks, track);
 	}
@@ -275,14 +267,25 @@ int wt_tally_finish(struct wt_tally *tally)
 	return 0;
 }
 
+static void free_usage(struct wt_usage *usage)
+{
+	free(usage->cells);
+	free(usage);
+}
+
 void wt_tally_free(struct wt_tally *tally)
 {
-	wt_array_for_each(state, &tally->states)
+	wt_workers_release(&tally->workers);
+	free(tally->samples);
+	free(tally->batch.samples);
+	wt_array_for_each(state, &tally->states) {
 		free((*state)->durations.counts);
+		free(*state);
+	}
 	wt_array_for_each(usage, &tally->tracks)
-		free((*usage)->cells);
+		free_usage(*usage);
 	wt_array_for_each(usage, &tally->ranks)
-		free((*usage)->cells);
+		free_usage(*usage);
 	wt_array_free(&tally->states);
 	wt_array_free(&tally->tracks);
 	wt_array_free(&tally->ranks);

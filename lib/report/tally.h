@@ -3,44 +3,12 @@
 #ifndef WT_TALLY_H
 #define WT_TALLY_H
 
-#include "report/histogram.h"
+#include "report/sums.h"
 #include "timeline/output.h"
+#include "util/workers.h"
 
 #define WT_LONGEST_MAX	  20
 #define WT_UNFINISHED_MAX 20000
-
-struct wt_sums {
-	uint64_t count, total_ns, self_ns;
-};
-
-/* One name in one layer, over all tracks. */
-struct wt_state_tally {
-	struct wt_histogram durations;
-	struct wt_state *state;
-	struct wt_sums sums;
-	uint64_t unfinished, end_lost;
-
-	/* Of the ranks' total times */
-	struct {
-		uint64_t count, sum, min, max;
-		int32_t max_rank;
-	} ranks;
-};
-
-struct wt_cell {
-	const struct wt_state *state; /* NULL in a free slot */
-	struct wt_state_tally *tally;
-	struct wt_sums sums;
-};
-
-/* One layer of a track or of a rank, with a hash table of its states. */
-struct wt_usage {
-	struct wt_cell *cells;
-	size_t mask, used;
-	struct wt_lane *lane; /* a rank's first */
-	uint64_t busy_ns;
-	size_t tracks;
-};
 
 struct wt_counter_tally {
 	struct wt_lane *lane;
@@ -55,9 +23,22 @@ struct wt_instance {
 	uint64_t duration_ns;
 };
 
+/* Samples that are being added up. */
+struct wt_tally_batch {
+	struct wt_task task;
+	struct wt_sample *samples;
+	size_t count;
+	int error;
+};
+
 struct wt_tally {
 	struct wt_output output;
 	struct wt_timeline *timeline;
+
+	struct wt_sample *samples, *next, *end; /* that are being collected */
+	struct wt_tally_batch batch;
+	struct wt_workers workers;
+
 	WT_ARRAY(struct wt_state_tally *) states;
 	WT_ARRAY(struct wt_usage *) tracks, ranks;
 	WT_ARRAY(struct wt_counter_tally *) counters;
@@ -68,17 +49,13 @@ struct wt_tally {
 	uint64_t unfinished_count;
 };
 
-void wt_tally_init(struct wt_tally *tally, struct wt_timeline *timeline);
+/* wt_tally_free() is due even after a failure. */
+int wt_tally_init(struct wt_tally *tally, struct wt_timeline *timeline);
 /* After the timeline has ended: sums the tracks into states and ranks. */
 int wt_tally_finish(struct wt_tally *tally);
 void wt_tally_free(struct wt_tally *tally);
 
 /* Whether a layer tells of work, and not of a condition, a gap or a CPU's threads. */
 bool wt_layer_is_work(const struct wt_layer *layer);
-
-#define wt_for_each_cell(cell, usage)                                                         \
-	for (struct wt_cell *cell = (usage)->cells; (cell) <= (usage)->cells + (usage)->mask; \
-	     (cell)++)                                                                        \
-		if ((cell)->state)
 
 #endif

@@ -25,9 +25,8 @@ struct wt_lane *wt_lane_new(struct wt_track *track, struct wt_layer *layer, uint
 void wt_lane_connect(struct wt_lane *lane);
 struct wt_mirror *wt_cpu_mirror(struct wt_track *cpu, struct wt_layer *layer);
 
-/* Ends the innermost interval, whatever it is. */
-void wt_lane_leave(struct wt_lane *lane, int64_t time, enum wt_ending ending,
-		   const struct wt_details *details);
+/* For one more interval. It also ends the time that the lane was unknown. */
+int wt_lane_make_room(struct wt_lane *lane, int64_t time);
 void wt_spans_cut(struct wt_lane *lane, int64_t time, enum wt_ending ending);
 
 /* These bring views up to date, if the output takes any. */
@@ -52,6 +51,41 @@ static WT_INLINE void wt_lane_show(struct wt_lane *lane, int64_t time, int64_t v
 	if (lane->mirror)
 		lane->mirror->view.value = value;
 	lane->sink->show(lane->sink, &lane->view, lane->mirror ? &lane->mirror->view : NULL, time);
+}
+
+static WT_INLINE int wt_lane_enter(struct wt_lane *lane, int64_t time, struct wt_state *state,
+				   int64_t value, const struct wt_details *details)
+{
+	if (unlikely((uintptr_t)lane->top >= (uintptr_t)lane->limit)) {
+		int err = wt_lane_make_room(lane, time);
+
+		if (err)
+			return err;
+	}
+	*++lane->top = (struct wt_interval){ state, value, time };
+	if (lane->sink->begin)
+		lane->sink->begin(lane->sink, lane, details);
+	wt_lane_show(lane, time, value);
+	return 0;
+}
+
+/* Ends the innermost interval, whatever it is, and leaves the view to the caller. */
+static WT_INLINE void wt_lane_close(struct wt_lane *lane, int64_t time, enum wt_ending ending,
+				    uint64_t calls, const struct wt_details *details)
+{
+	struct wt_interval *top = lane->top;
+
+	if (lane->sink->end)
+		lane->sink->end(lane->sink, lane, time, ending, calls, details);
+	top[-1].inner_ns += wt_elapsed(top->start, time);
+	lane->top = top - 1;
+}
+
+static WT_INLINE void wt_lane_leave(struct wt_lane *lane, int64_t time, enum wt_ending ending,
+				    uint64_t calls, const struct wt_details *details)
+{
+	wt_lane_close(lane, time, ending, calls, details);
+	wt_lane_show(lane, time, lane->top->value);
 }
 
 #endif

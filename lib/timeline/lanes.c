@@ -28,25 +28,14 @@ bool wt_lane_holds(const struct wt_lane *lane, int64_t value)
 	return false;
 }
 
-static WT_INLINE void leave(struct wt_lane *lane, int64_t time, enum wt_ending ending,
-			    uint64_t calls, const struct wt_details *details)
-{
-	struct wt_interval *top = lane->top;
-
-	if (lane->sink->end)
-		lane->sink->end(lane->sink, lane, time, ending, calls, details);
-	top[-1].inner_ns += wt_elapsed(top->start, time);
-	lane->top = top - 1;
-}
-
 /* An unknown lane has no limit, which sends its next push down the slow path. */
 static void end_unknown(struct wt_lane *lane, int64_t time)
 {
-	leave(lane, time, WT_ENDED, 1, NULL);
+	wt_lane_close(lane, time, WT_ENDED, 1, NULL);
 	lane->limit = lane->base + lane->capacity - 1;
 }
 
-static WT_COLD int make_room(struct wt_lane *lane, int64_t time)
+WT_COLD int wt_lane_make_room(struct wt_lane *lane, int64_t time)
 {
 	size_t capacity = MIN(lane->capacity * 4, WT_STACK_MAX + 1);
 	struct wt_interval *base;
@@ -67,26 +56,10 @@ static WT_COLD int make_room(struct wt_lane *lane, int64_t time)
 	return 0;
 }
 
-static WT_INLINE int enter(struct wt_lane *lane, int64_t time, struct wt_state *state,
-			   int64_t value, const struct wt_details *details)
-{
-	if (unlikely((uintptr_t)lane->top >= (uintptr_t)lane->limit)) {
-		int err = make_room(lane, time);
-
-		if (err)
-			return err;
-	}
-	*++lane->top = (struct wt_interval){ state, value, time };
-	if (lane->sink->begin)
-		lane->sink->begin(lane->sink, lane, details);
-	wt_lane_show(lane, time, value);
-	return 0;
-}
-
 int wt_push(struct wt_lane *lane, int64_t time, struct wt_state *state,
 	    const struct wt_details *details)
 {
-	return enter(lane, time, state, state->value, details);
+	return wt_lane_enter(lane, time, state, state->value, details);
 }
 
 int wt_pop(struct wt_lane *lane, int64_t time, const struct wt_state *state, uint64_t calls,
@@ -94,16 +67,8 @@ int wt_pop(struct wt_lane *lane, int64_t time, const struct wt_state *state, uin
 {
 	if (unlikely(lane->top->state != state || !state))
 		return -ENOENT;
-	leave(lane, time, WT_ENDED, calls, details);
-	wt_lane_show(lane, time, lane->top->value);
+	wt_lane_leave(lane, time, WT_ENDED, calls, details);
 	return 0;
-}
-
-void wt_lane_leave(struct wt_lane *lane, int64_t time, enum wt_ending ending,
-		   const struct wt_details *details)
-{
-	leave(lane, time, ending, 1, details);
-	wt_lane_show(lane, time, lane->top->value);
 }
 
 void wt_drop(struct wt_lane *lane, int64_t time, enum wt_ending ending)
@@ -112,7 +77,8 @@ void wt_drop(struct wt_lane *lane, int64_t time, enum wt_ending ending)
 
 	if (depth)
 		wt_lane_leave(lane, time,
-			      ending == WT_UNFINISHED && depth > 1 ? WT_ABANDONED : ending, NULL);
+			      ending == WT_UNFINISHED && depth > 1 ? WT_ABANDONED : ending, 1,
+			      NULL);
 }
 
 static void empty(struct wt_lane *lane, int64_t time, enum wt_ending ending)
@@ -120,12 +86,12 @@ static void empty(struct wt_lane *lane, int64_t time, enum wt_ending ending)
 	if (unlikely(!lane->limit))
 		end_unknown(lane, time);
 	while (lane->top > lane->base)
-		leave(lane, time, ending, 1, NULL);
+		wt_lane_close(lane, time, ending, 1, NULL);
 }
 
 void wt_cut(struct wt_lane *lane, int64_t time, enum wt_ending ending)
 {
-	if (lane->slots) {
+	if (lane->has_slots) {
 		wt_spans_cut(lane, time, ending);
 		return;
 	}
@@ -161,7 +127,7 @@ static int replace(struct wt_lane *lane, int64_t time, struct wt_state *state, i
 {
 	empty(lane, time, WT_ENDED);
 	if (state)
-		return enter(lane, time, state, value, details);
+		return wt_lane_enter(lane, time, state, value, details);
 	wt_lane_show(lane, time, 0);
 	return 0;
 }
@@ -181,7 +147,7 @@ static struct wt_state *state_of(const struct wt_lane *lane, int64_t value)
 
 int wt_push_value(struct wt_lane *lane, int64_t time, int64_t value)
 {
-	return enter(lane, time, state_of(lane, value), value, NULL);
+	return wt_lane_enter(lane, time, state_of(lane, value), value, NULL);
 }
 
 int wt_pop_value(struct wt_lane *lane, int64_t time, int64_t value)

@@ -111,6 +111,7 @@ struct wt_lane {
 	};
 	struct wt_mirror *mirror;
 	bool is_shown;
+	bool has_slots; /* it is one of several */
 	struct wt_view view;
 
 	/* The stack's base has no state, and its inner_ns is the time that the lane was in use. */

@@ -16,8 +16,6 @@ struct wt_output {
 		      const struct wt_details *details);
 	void (*end)(struct wt_output *output, struct wt_lane *lane, int64_t time,
 		    enum wt_ending ending, uint64_t calls, const struct wt_details *details);
-	/* A hint that a span of @state has begun, and will end after many other changes. */
-	void (*expect)(const struct wt_lane *lane, const struct wt_state *state);
 	void (*instant)(struct wt_output *output, struct wt_lane *lane,
 			const struct wt_interval *instant, const struct wt_details *details);
 	void (*count)(struct wt_output *output, struct wt_lane *lane, int64_t time, int64_t value);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Intervals that may overlap. Each takes the lowest free slot, and is known by it. */
+/*
+ * Intervals that may overlap. Each takes the lowest free slot, and is known by it.
+ * Until two overlap, which on most lanes is never, the lane needs no list of slots.
+ */
 #include "timeline/engine.h"
 
 static void give_back(struct wt_slots *slots, uint32_t slot)
@@ -28,48 +31,69 @@ static uint32_t take_lowest(struct wt_slots *slots)
 	return lowest;
 }
 
-static bool add_slot(struct wt_lane *home, int64_t time)
+static bool add_slot(struct wt_lane *home, struct wt_lane *lane)
 {
 	struct wt_slots *slots = home->slots;
-	uint32_t slot = slots->lanes.count;
-	struct wt_lane *lane = slot ? wt_lane_new(home->view.track, home->view.layer, slot) : home;
 
-	if (!lane || wt_array_reserve(&slots->free, slot + 1) || wt_array_add(&slots->lanes, lane))
+	if (!lane || wt_array_reserve(&slots->free, slots->lanes.count + 1) ||
+	    wt_array_add(&slots->lanes, lane))
 		return false;
 	lane->home = home;
-	wt_lane_refresh(lane, time);
-	give_back(slots, slot);
+	lane->has_slots = true;
 	return true;
+}
+
+/* At the first overlap, when the lane itself is taken. */
+static bool list_slots(struct wt_lane *home)
+{
+	home->slots = wt_timeline_alloc(home->view.layer->timeline, sizeof(*home->slots));
+	if (!home->slots)
+		return false;
+	home->slots->busy_since = home->top->start;
+	home->slots->busy_ns = home->base->inner_ns;
+	return add_slot(home, home);
+}
+
+static __attribute__((noinline)) struct wt_lane *take_slot(struct wt_lane *home, int64_t time)
+{
+	struct wt_slots *slots = home->has_slots || list_slots(home) ? home->slots : NULL;
+	struct wt_lane *lane;
+
+	if (!slots)
+		return wt_timeline_no_memory(home->view.layer->timeline);
+	if (slots->free.count == slots->lanes.count)
+		slots->busy_since = time;
+	if (slots->free.count)
+		return slots->lanes.items[take_lowest(slots)];
+	lane = wt_lane_new(home->view.track, home->view.layer, slots->lanes.count);
+	if (!add_slot(home, lane))
+		return wt_timeline_no_memory(home->view.layer->timeline);
+	wt_lane_refresh(lane, time);
+	return lane;
 }
 
 struct wt_span *wt_span_begin(struct wt_lane *lane, int64_t time, struct wt_state *state,
 			      const struct wt_details *details)
 {
-	struct wt_timeline *timeline = lane->view.layer->timeline;
-	struct wt_slots *slots = lane->slots ?: wt_timeline_alloc(timeline, sizeof(*slots));
-	struct wt_lane *slot;
-
-	lane->slots = slots;
-	if (!slots || (!slots->free.count && !add_slot(lane, time)))
-		return wt_timeline_no_memory(timeline);
-	if (slots->free.count == slots->lanes.count)
-		slots->busy_since = time;
-	slot = slots->lanes.items[take_lowest(slots)];
-	wt_push(slot, time, state, details);
-	if (slot->sink->expect)
-		slot->sink->expect(slot, state);
-	return (struct wt_span *)slot;
+	if (unlikely(lane->has_slots || lane->top != lane->first))
+		lane = take_slot(lane, time);
+	if (likely(lane))
+		wt_lane_enter(lane, time, state, state->value, details);
+	return (struct wt_span *)lane;
 }
 
 void wt_span_end(struct wt_span *span, int64_t time, enum wt_ending ending,
 		 const struct wt_details *details)
 {
 	struct wt_lane *slot = (struct wt_lane *)span;
-	struct wt_slots *slots = slot->home->slots;
+	struct wt_slots *slots;
 
-	if (slot->top == slot->base)
+	if (unlikely(slot->top == slot->first))
 		return;
-	wt_lane_leave(slot, time, ending, details);
+	wt_lane_leave(slot, time, ending, 1, details);
+	if (likely(!slot->has_slots))
+		return;
+	slots = slot->home->slots;
 	give_back(slots, slot->view.slot);
 	if (slots->free.count == slots->lanes.count)
 		slots->busy_ns += wt_elapsed(slots->busy_since, time);
@@ -83,5 +107,5 @@ void wt_spans_cut(struct wt_lane *lane, int64_t time, enum wt_ending ending)
 
 uint64_t wt_lane_busy_ns(const struct wt_lane *lane)
 {
-	return lane->slots ? lane->slots->busy_ns : lane->base->inner_ns;
+	return lane->has_slots ? lane->slots->busy_ns : lane->base->inner_ns;
 }
