@@ -7,7 +7,22 @@
 
 /* A part at least this long ends a zstd block, and so gets a Huffman table of its own. */
 #define OWN_TABLE_SIZE 512
-#define BLOCK_OVERHEAD 16
+#define PART_OVERHEAD  128
+
+/* With this many records each part is a frame, which zstd need not copy, and can tune apart. */
+#define OWN_FRAMES_COUNT (2 * SAMPLE_SIZE)
+
+/* The low bytes of times are noise. Matches are looked for only this far apart in them. */
+#define NOISY_PLANES 0x3
+#define NOISY_STRIDE 128
+
+/* Huffman coding takes a nanosecond a byte, and saves under a fifth with this many values. */
+#define VARIED_VALUES 96
+#define SAMPLE_SIZE   1024
+
+/* ZSTD_c_literalCompressionMode. By default a stride turns Huffman coding off. */
+#define HUFFMAN_MODE ZSTD_c_experimentalParam5
+enum huffman_mode { HUFFMAN_ON = 1, HUFFMAN_OFF };
 
 static uint32_t check_of(const void *data, size_t size)
 {
@@ -35,17 +50,40 @@ ZSTD_CCtx *wt_chunk_compressor(void)
 
 	if (!zstd)
 		return NULL;
-	/* Short matches in a plane of timestamps are chance: they cost time and save nothing. */
+	/* Short matches are chance: they cost time and save nothing. */
 	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, 1);
 	ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, 7);
 	ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, 10);
 	return zstd;
 }
 
-static int compress_parts(ZSTD_outBuffer *out, ZSTD_CCtx *zstd, size_t size,
-			  const struct iovec *parts, size_t part_count)
+static int fail_to_compress(size_t result)
+{
+	return wt_fail(-ENOMEM, "cannot compress: %s", ZSTD_getErrorName(result));
+}
+
+static void start_frame(ZSTD_CCtx *zstd, int stride, enum huffman_mode huffman)
 {
 	ZSTD_CCtx_reset(zstd, ZSTD_reset_session_only);
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_targetLength, stride);
+	ZSTD_CCtx_setParameter(zstd, HUFFMAN_MODE, huffman);
+}
+
+/* Judges by how often two bytes of a sample are equal. */
+static enum huffman_mode choose_huffman(const uint8_t *plane)
+{
+	uint16_t seen[UINT8_MAX + 1] = { 0 };
+	size_t equal_pairs = 0;
+
+	for (size_t i = 0; i < SAMPLE_SIZE; i++)
+		equal_pairs += seen[plane[i]]++;
+	return equal_pairs * VARIED_VALUES < SAMPLE_SIZE * SAMPLE_SIZE / 2 ? HUFFMAN_OFF : HUFFMAN_ON;
+}
+
+static int compress_together(ZSTD_outBuffer *out, ZSTD_CCtx *zstd, size_t size,
+			     const struct iovec *parts, size_t part_count)
+{
+	start_frame(zstd, 0, HUFFMAN_ON);
 	ZSTD_CCtx_setPledgedSrcSize(zstd, size);
 	for (const struct iovec *part = parts; size && part < parts + part_count; part++) {
 		ZSTD_inBuffer in = { part->iov_base, part->iov_len, 0 };
@@ -57,7 +95,30 @@ static int compress_parts(ZSTD_outBuffer *out, ZSTD_CCtx *zstd, size_t size,
 		size -= in.size;
 		result = ZSTD_compressStream2(zstd, out, &in, size ? then : ZSTD_e_end);
 		if (ZSTD_isError(result))
-			return wt_fail(-ENOMEM, "cannot compress: %s", ZSTD_getErrorName(result));
+			return fail_to_compress(result);
+	}
+	return 0;
+}
+
+static int compress_apart(ZSTD_outBuffer *out, ZSTD_CCtx *zstd, const struct wt_chunk *header,
+			  const struct iovec *parts, size_t part_count)
+{
+	const size_t noisy_count = (size_t)__builtin_popcount(header->planes & NOISY_PLANES);
+	const size_t plane_count = (size_t)__builtin_popcount(header->planes);
+
+	for (const struct iovec *part = parts; part < parts + part_count; part++) {
+		size_t plane = (size_t)(part - parts) - 1; /* the context comes first */
+		size_t result;
+
+		if (!part->iov_len)
+			continue;
+		start_frame(zstd, plane < noisy_count ? NOISY_STRIDE : 0,
+			    plane < plane_count ? choose_huffman(part->iov_base) : HUFFMAN_ON);
+		result = ZSTD_compress2(zstd, (uint8_t *)out->dst + out->pos, out->size - out->pos,
+					part->iov_base, part->iov_len);
+		if (ZSTD_isError(result))
+			return fail_to_compress(result);
+		out->pos += result;
 	}
 	return 0;
 }
@@ -71,12 +132,14 @@ int wt_chunk_write(struct wt_buffer *out, ZSTD_CCtx *zstd, struct wt_chunk heade
 
 	for (size_t i = 0; i < part_count; i++)
 		size += parts[i].iov_len;
-	body.size = ZSTD_compressBound(size) + part_count * BLOCK_OVERHEAD;
+	body.size = ZSTD_compressBound(size) + part_count * PART_OVERHEAD;
 	err = wt_array_reserve(out, out->count + sizeof(header) + body.size);
 	if (err)
 		return err;
 	body.dst = out->items + out->count + sizeof(header);
-	err = compress_parts(&body, zstd, size, parts, part_count);
+	err = header.count < OWN_FRAMES_COUNT ?
+		      compress_together(&body, zstd, size, parts, part_count) :
+		      compress_apart(&body, zstd, &header, parts, part_count);
 	if (err)
 		return err;
 

@@ -15,7 +15,10 @@ bool wt_trace_header_is_whole(const struct wt_trace_header *header);
 /* NULL: no memory. */
 ZSTD_CCtx *wt_chunk_compressor(void);
 
-/* Appends a chunk to @out whose body is the @parts, and whose other members are @header's. */
+/*
+ * Appends a chunk to @out whose body is the @parts, and whose other members are
+ * @header's. Records' parts are the context, each plane, and the payloads.
+ */
 int wt_chunk_write(struct wt_buffer *out, ZSTD_CCtx *zstd, struct wt_chunk header,
 		   const struct iovec *parts, size_t part_count);
 

@@ -47,10 +47,7 @@ struct wt_packer {
 	uint64_t time; /* of the last record, or from where the next one's is counted */
 
 	uint32_t stored; /* payloads that a word's size describes */
-	struct wt_recent {
-		uint64_t words[4];
-		uint32_t size, number;
-	} * recent; /* short ones among those, by their hash; NULL until there is one */
+	struct wt_recent *recent; /* short ones among those, by their hash; or NULL */
 
 	bool nests; /* types are WAVETAP_EVENT_TYPE()s */
 	WT_ARRAY(struct wt_open_state) open;

@@ -34,7 +34,7 @@ enum wt_chunk_kind {
 #define WT_CHUNK_RECORDS_MAX (32u << 10)
 #define WT_CHUNK_RAW_MAX     (WAVETAP_MESSAGE_MAX + (1u << 20))
 
-/* A zstd frame of stored_size bytes follows, unless that is 0. */
+/* Zstd frames follow, of stored_size bytes in all. */
 struct wt_chunk {
 	uint32_t magic;
 	uint8_t kind;

@@ -11,7 +11,19 @@
 #define SLICE_SIZE    (16u << 10)
 #define SLICE_RECORDS (SLICE_SIZE / sizeof(struct wavetap_record))
 #define RECENT_BITS   7
-#define PAYLOADS_FULL (256u << 10)
+/* An export in time order holds a chunk of every stream. */
+#define PAYLOADS_FULL (64u << 10)
+
+typedef uint64_t pair __attribute__((vector_size(16)));
+
+/* A payload that is short enough to be looked for among the recent ones, with zeros after it. */
+struct wt_recent {
+	pair low, high;
+	uint32_t size, number;
+};
+
+#define SHORT_MAX   (2 * sizeof(pair))
+#define SHORT_SPACE WAVETAP_RECORD_SPACE(SHORT_MAX)
 
 /* The pushes of one slice that are still open, above the floor of those from before. */
 struct nesting {
@@ -60,77 +72,85 @@ static WT_INLINE struct wavetap_record load_header(const uint8_t *at)
 	return (struct wavetap_record){ record->time, record->type, record->size };
 }
 
-/* Each of these four returns the word's size bits, or a negative errno. */
-static int store_payload(struct wt_packer *packer, const void *payload, uint32_t size)
+static WT_INLINE pair load_pair(const uint8_t *at)
 {
-	packer->stored++;
-	return wt_buffer_append(&packer->payloads, payload, size) ?: (int)size;
+	pair value;
+
+	memcpy(&value, at, sizeof(value));
+	return value;
 }
 
-static WT_INLINE int store_short_payload(struct wt_packer *packer, const uint8_t *payload,
-					 uint32_t size)
+/* Returns the word's size bits. It reads, and may write, SHORT_MAX bytes whatever the size. */
+static WT_INLINE uint32_t store_short_payload(struct wt_packer *packer, const uint8_t *payload,
+					      uint32_t size)
 {
-	const volatile uint64_t *words = (const volatile uint64_t *)payload;
-	uint64_t a = words[0], b = size > 8 ? words[1] : 0;
-	uint64_t c = size > 16 ? words[2] : 0, d = size > 24 ? words[3] : 0;
-	uint64_t hash = (a + 3 * b + 5 * c + 9 * d + size) * 0x9e3779b97f4a7c15;
+	static const uint64_t masks[] = { -1, -1, -1, -1, 0, 0, 0, 0 };
+	const uint8_t *mask = (const uint8_t *)masks + SHORT_MAX - size;
+	const pair low = load_pair(payload) & load_pair(mask);
+	const pair high = load_pair(payload + sizeof(pair)) & load_pair(mask + sizeof(pair));
+	const pair sum = low + (high << 3);
+	const uint64_t hash = (sum[0] + 3 * sum[1] + size) * 0x9e3779b97f4a7c15;
 	struct wt_recent *recent = &packer->recent[hash >> (64 - RECENT_BITS)];
+	const pair difference = (recent->low ^ low) | (recent->high ^ high);
+	uint8_t *out;
 
-	if (!((recent->words[0] ^ a) | (recent->words[1] ^ b) | (recent->words[2] ^ c) |
-	      (recent->words[3] ^ d) | (recent->size ^ size)) &&
-	    packer->stored - recent->number <= WT_RECENT)
+	if (likely(!(difference[0] | difference[1]) && recent->size == size &&
+		   packer->stored - recent->number <= WT_RECENT))
 		return WT_WORD_REPEAT + recent->number % WT_RECENT;
-	if (wt_array_reserve(&packer->payloads, packer->payloads.count + sizeof(recent->words)))
-		return -ENOMEM;
-	*recent = (struct wt_recent){ { a, b, c, d }, size, packer->stored++ };
-	memcpy(packer->payloads.items + packer->payloads.count, (uint64_t[]){ a, b, c, d },
-	       sizeof(recent->words));
+	*recent = (struct wt_recent){ low, high, size, packer->stored++ };
+	out = packer->payloads.items + packer->payloads.count;
+	memcpy(mempcpy(out, &low, sizeof(low)), &high, sizeof(high));
 	packer->payloads.count += size;
-	return (int)size;
+	return size;
 }
 
-static WT_COLD int store_first_payload(struct wt_packer *packer, const uint8_t *payload,
-				       uint32_t size)
+static WT_INLINE bool fits_a_word(uint64_t elapsed, uint32_t type)
 {
-	packer->recent = calloc(1 << RECENT_BITS, sizeof(*packer->recent));
-	return packer->recent ? store_payload(packer, payload, size) : wt_no_memory();
+	return !(elapsed >> WT_WORD_TYPE_SHIFT | type / (WT_WORD_TYPE_MAX + 1));
 }
 
-static WT_COLD int store_whole(struct wt_packer *packer, uint64_t time, uint32_t type,
-			       uint32_t size, const uint8_t *payload)
+static WT_INLINE uint64_t word_of(uint64_t elapsed, uint32_t type, uint32_t size_bits)
 {
-	const struct wavetap_record header = { time, type, size };
-	int err;
-
-	err = wt_buffer_append(&packer->payloads, &header, sizeof(header));
-	err = err ?: wt_buffer_append(&packer->payloads, payload, size);
-	return err ?: (int)WT_WORD_ESCAPE;
+	return elapsed | (uint64_t)type << WT_WORD_TYPE_SHIFT |
+	       (uint64_t)size_bits << WT_WORD_SIZE_SHIFT;
 }
 
-/* Stores what a record has besides its word, and completes that from the time in it. */
-static WT_INLINE int pack_extras(struct wt_packer *packer, struct wavetap_record header,
-				 const uint8_t *payload, uint64_t *word)
+/* Makes sure that the short payloads in the @size bytes to come can be stored with no check. */
+static int prepare_for_payloads(struct wt_packer *packer, size_t size)
 {
-	int bits;
+	packer->recent = packer->recent ?: calloc(1 << RECENT_BITS, sizeof(*packer->recent));
+	if (!packer->recent)
+		return wt_no_memory();
+	return wt_array_reserve(&packer->payloads, packer->payloads.count + size + SHORT_MAX);
+}
 
-	if (unlikely(*word >> WT_WORD_TYPE_SHIFT || header.type > WT_WORD_TYPE_MAX ||
-		     header.size >= WT_WORD_REPEAT)) {
-		bits = store_whole(packer, header.time, header.type, header.size, payload);
-		*word = header.type = 0;
-	} else if (header.size > sizeof(packer->recent->words)) {
-		bits = store_payload(packer, payload, header.size);
-	} else if (likely(packer->recent)) {
-		bits = store_short_payload(packer, payload, header.size);
+/* Makes the @word of any record, and stores its payload. Positive: its type is reserved. */
+static __attribute__((noinline)) int pack_any(struct wt_packer *packer,
+					      struct wavetap_record header, const uint8_t *at,
+					      const uint8_t *end, uint64_t *word)
+{
+	uint64_t elapsed = header.time - packer->time;
+	int err = 0;
+
+	if (WAVETAP_RECORD_SPACE(header.size) > (size_t)(end - at))
+		return wt_fail(-EBADMSG, "a record runs past its block");
+	if (header.type >= WAVETAP_TYPE_RESERVED)
+		return 1;
+	if (fits_a_word(elapsed, header.type) && header.size < WT_WORD_REPEAT) {
+		*word = word_of(elapsed, header.type, header.size);
+		packer->stored++;
 	} else {
-		bits = store_first_payload(packer, payload, header.size);
+		*word = word_of(0, 0, WT_WORD_ESCAPE);
+		err = wt_buffer_append(&packer->payloads, &header, sizeof(header));
 	}
-	*word |= (uint64_t)header.type << WT_WORD_TYPE_SHIFT | (uint64_t)bits << WT_WORD_SIZE_SHIFT;
-	return MIN(bits, 0);
+	err = err ?: wt_buffer_append(&packer->payloads, at + sizeof(header), header.size);
+	return err ?: prepare_for_payloads(packer, MIN((size_t)(end - at), SLICE_SIZE));
 }
 
 /* Packs the records that start before @stop. Positive: it met a reserved type. */
-static int pack_slice(struct wt_packer *packer, const uint8_t **from, const uint8_t *stop,
-		      const uint8_t *end, struct nesting *nesting)
+static __attribute__((noinline)) int pack_slice(struct wt_packer *packer, const uint8_t **from,
+						const uint8_t *stop, const uint8_t *end,
+						struct nesting *nesting)
 {
 	uint64_t *out = packer->words.items + packer->words.count, time = packer->time;
 	ptrdiff_t top = 0, floor = 0;
@@ -139,24 +159,25 @@ static int pack_slice(struct wt_packer *packer, const uint8_t **from, const uint
 
 	while (at < stop) {
 		const struct wavetap_record header = load_header(at);
+		const uint64_t elapsed = header.time - time;
+		const bool fits = fits_a_word(elapsed, header.type);
 		const uint8_t *next = at + sizeof(header);
-		uint64_t word = header.time - time;
 
-		if (likely(!(word >> WT_WORD_TYPE_SHIFT | header.type / (WT_WORD_TYPE_MAX + 1) |
-			     header.size))) {
-			word |= (uint64_t)header.type << WT_WORD_TYPE_SHIFT;
+		if (likely(fits) && !header.size) {
+			*out = word_of(elapsed, header.type, 0);
+		} else if (likely(fits && header.size <= SHORT_MAX && packer->recent &&
+				  (size_t)(end - at) >= SHORT_SPACE)) {
+			*out = word_of(elapsed, header.type,
+				       store_short_payload(packer, next, header.size));
+			next = at + WAVETAP_RECORD_SPACE(header.size);
 		} else {
-			if (WAVETAP_RECORD_SPACE(header.size) > (size_t)(end - at))
-				result = wt_fail(-EBADMSG, "a record runs past its block");
-			else if (header.type >= WAVETAP_TYPE_RESERVED)
-				result = 1;
-			else
-				result = pack_extras(packer, header, next, &word);
+			packer->time = time;
+			result = pack_any(packer, header, at, end, out);
 			if (result)
 				break;
 			next = at + WAVETAP_RECORD_SPACE(header.size);
 		}
-		*out++ = word;
+		out++;
 		time = header.time;
 		follow(nesting->pushes, &top, &floor, at, header.type);
 		at = next;
@@ -186,6 +207,8 @@ int wt_pack(struct wt_packer *packer, const uint8_t **at, const uint8_t *end)
 		if (wt_array_reserve(&packer->words,
 				     packer->words.count +
 					     howmany(size, sizeof(struct wavetap_record))))
+			return -ENOMEM;
+		if (packer->recent && prepare_for_payloads(packer, size))
 			return -ENOMEM;
 		result = pack_slice(packer, at, *at + size, end, &nesting);
 		if (packer->nests && keep_open_states(packer, &nesting, end))
