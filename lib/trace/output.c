@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -10,9 +11,11 @@
 #include <unistd.h>
 
 #include "trace/chunk.h"
+#include "util/clock.h"
 #include "util/error.h"
 
 #define NUMBER_MAX 1000000
+#define ASKING_MS  100
 
 static int open_as(struct wt_output *output, const char *path, bool is_new)
 {
@@ -24,6 +27,9 @@ static int open_as(struct wt_output *output, const char *path, bool is_new)
 		return wt_fail(-EEXIST, "%s exists already; --force replaces it", path);
 	if (fd < 0)
 		return wt_fail_errno("cannot create %s", path);
+	/* Only now, since opening a FIFO has to wait for its reader. */
+	if (!is_new && fcntl(fd, F_SETFL, O_NONBLOCK))
+		return wt_fail_errno("cannot write to %s", path);
 	output->path = strdup(path);
 	if (!output->path)
 		return wt_no_memory();
@@ -163,13 +169,30 @@ int wt_output_stage(struct wt_output *output, const char *folder)
 	return 0;
 }
 
+/* Whether a write that has just failed is worth another try. If not, errno says why. */
+static bool can_retry(const struct wt_output *output)
+{
+	const struct wt_patience *patience = &output->patience;
+	struct pollfd room = { output->fd, POLLOUT };
+	int64_t start = wt_monotonic_ns();
+
+	if (errno != EAGAIN)
+		return errno == EINTR;
+	while (!patience->keeps_waiting ||
+	       patience->keeps_waiting(wt_monotonic_ns() - start, patience->context))
+		if (poll(&room, 1, ASKING_MS))
+			return true;
+	errno = ECANCELED;
+	return false;
+}
+
 int wt_output_deliver(struct wt_output *output)
 {
 	ssize_t count = 1;
 
 	if (!output->stage_path)
 		return 0;
-	while (count > 0 || (count < 0 && errno == EINTR))
+	while (count > 0 || (count < 0 && can_retry(output)))
 		count = sendfile(output->fd, output->stage_fd, &output->delivered, INT_MAX);
 	if (count || (output->is_new && fsync(output->fd)))
 		return wt_fail_errno("the trace stays in %s, as it cannot be copied to %s",
@@ -187,7 +210,7 @@ int wt_output_flush(struct wt_output *output)
 	for (size_t done = 0; done < size;) {
 		ssize_t count = write(fd, pending->items + done, size - done);
 
-		if (count < 0 && errno == EINTR)
+		if (count < 0 && can_retry(output))
 			continue;
 		if (count < 0)
 			return wt_fail_errno("cannot write to %s",

@@ -7,6 +7,12 @@
 
 #include "util/array.h"
 
+/* Asked when a pipe is full, and then ten times a second. False ends the wait with a failure. */
+struct wt_patience {
+	bool (*keeps_waiting)(int64_t waited_ns, void *context); /* NULL: for ever */
+	void *context;
+};
+
 struct wt_output {
 	char *path;
 	char *replaced; /* or NULL: where the file that had this name waits */
@@ -14,6 +20,7 @@ struct wt_output {
 	bool is_new; /* we made it; else it is a pipe or a device */
 	struct wt_buffer pending;
 	uint64_t written;
+	struct wt_patience patience;
 
 	char *stage_path; /* or NULL: the file that takes the writes for now */
 	int stage_fd;

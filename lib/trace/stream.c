@@ -68,11 +68,22 @@ void wt_stream_put(struct wt_out_stream *stream)
 	free(stream);
 }
 
+/* A program cannot have read the real clock before its recording began. */
+static bool has_made_up_times(const struct wt_out_stream *stream)
+{
+	const struct wt_out_channel *channel = stream->channel;
+
+	return channel->clock == WAVETAP_CLOCK_MONOTONIC && channel->is_in_program &&
+	       stream->packer.time &&
+	       stream->packer.time <
+		       (uint64_t)(channel->writer->started_at + channel->clock_offset);
+}
+
 /* @at in the stream's clock, but not before what the stream has seen. */
 static uint64_t time_of(const struct wt_out_stream *stream, struct wt_instant at)
 {
 	const struct wt_out_channel *channel = stream->channel;
-	uint64_t time = at.counter;
+	uint64_t time = has_made_up_times(stream) ? 0 : at.counter;
 
 	if (time && channel->clock == WAVETAP_CLOCK_MONOTONIC)
 		time = (uint64_t)(at.monotonic + channel->clock_offset);

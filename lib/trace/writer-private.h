@@ -21,7 +21,7 @@ struct wt_out_channel {
 	char *json;
 	enum wavetap_clock clock;
 	int64_t clock_offset;
-	bool nests;
+	bool is_in_program, nests;
 
 	struct wt_buffer definitions;
 	uint64_t lost;
@@ -72,6 +72,7 @@ struct wt_trace {
 	uint64_t next_checkpoint; /* a size of the file */
 
 	int64_t namespace_offset;
+	int64_t started_at;	 /* monotonic */
 	struct wt_clocks clocks; /* the last two; in flight mode, a sample of all */
 
 	uint64_t flight_size, kept_size;

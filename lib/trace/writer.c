@@ -200,6 +200,7 @@ struct wt_out_channel *wt_trace_add_channel(struct wt_trace *writer,
 		.json = json,
 		.clock = desc->clock,
 		.clock_offset = desc->clock_offset,
+		.is_in_program = !desc->device,
 		.nests = !desc->device && !strncmp(desc->format, WAVETAP_FORMAT_DECLARED,
 						   strlen(WAVETAP_FORMAT_DECLARED)),
 		/* A device's channel that stays silent is still evidence that it was started. */
@@ -308,6 +309,7 @@ static int open_output(struct wt_trace *writer, const struct wt_trace_options *o
 		err = wt_output_open_named(output, options->path, options->name, options->replace);
 	else
 		err = wt_output_open(output, options->path, options->replace);
+	output->patience = options->patience;
 	if (!err && options->stage) {
 		err = wt_output_stage(output, options->stage);
 		err = err ?: wt_json_add_text(writer->host, "stage", output->stage_path);
@@ -341,6 +343,7 @@ int wt_trace_open(const struct wt_trace_options *options, struct wt_trace **resu
 	writer->output.fd = -1;
 	writer->flight_size = options->flight_size;
 	writer->namespace_offset = wt_time_namespace_offset();
+	writer->started_at = wt_trace_now(writer).monotonic;
 	STAILQ_INIT(&writer->kept);
 	err = start(writer, options);
 	if (err) {

@@ -10,7 +10,7 @@
 
 #include <wavetap/uapi.h>
 
-#include "util/util.h"
+#include "trace/output.h"
 
 struct wt_trace;
 struct wt_out_channel;
@@ -24,6 +24,7 @@ struct wt_trace_options {
 	/* Not 0: keep this many bytes of the newest chunks in memory, and write them at the end. */
 	uint64_t flight_size;
 	const char *const *command; /* or NULL */
+	struct wt_patience patience;
 };
 
 struct wt_out_channel_desc {
