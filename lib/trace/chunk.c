@@ -77,7 +77,8 @@ static enum huffman_mode choose_huffman(const uint8_t *plane)
 
 	for (size_t i = 0; i < SAMPLE_SIZE; i++)
 		equal_pairs += seen[plane[i]]++;
-	return equal_pairs * VARIED_VALUES < SAMPLE_SIZE * SAMPLE_SIZE / 2 ? HUFFMAN_OFF : HUFFMAN_ON;
+	return equal_pairs * VARIED_VALUES < SAMPLE_SIZE * SAMPLE_SIZE / 2 ? HUFFMAN_OFF :
+									     HUFFMAN_ON;
 }
 
 static int compress_together(ZSTD_outBuffer *out, ZSTD_CCtx *zstd, size_t size,

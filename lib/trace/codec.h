@@ -46,7 +46,7 @@ struct wt_packer {
 	struct wt_buffer payloads;
 	uint64_t time; /* of the last record, or from where the next one's is counted */
 
-	uint32_t stored; /* payloads that a word's size describes */
+	uint32_t stored;	  /* payloads that a word's size describes */
 	struct wt_recent *recent; /* short ones among those, by their hash; or NULL */
 
 	bool nests; /* types are WAVETAP_EVENT_TYPE()s */
