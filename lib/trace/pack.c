@@ -14,16 +14,16 @@
 /* An export in time order holds a chunk of every stream. */
 #define PAYLOADS_FULL (64u << 10)
 
-typedef uint64_t pair __attribute__((vector_size(16)));
+#define PREFETCH_DISTANCE 1024
 
-/* A payload that is short enough to be looked for among the recent ones, with zeros after it. */
+/* A payload of up to this many words is looked for among the recent ones. */
+#define SHORT_WORDS 4
+#define SHORT_MAX   (SHORT_WORDS * sizeof(uint64_t))
+
 struct wt_recent {
-	pair low, high;
+	uint64_t words[SHORT_WORDS];
 	uint32_t size, number;
 };
-
-#define SHORT_MAX   (2 * sizeof(pair))
-#define SHORT_SPACE WAVETAP_RECORD_SPACE(SHORT_MAX)
 
 /* The pushes of one slice that are still open, above the floor of those from before. */
 struct nesting {
@@ -72,36 +72,47 @@ static WT_INLINE struct wavetap_record load_header(const uint8_t *at)
 	return (struct wavetap_record){ record->time, record->type, record->size };
 }
 
-static WT_INLINE pair load_pair(const uint8_t *at)
+/* Takes the payload of @count words at *@at, and returns the word's size bits. */
+static WT_INLINE uint32_t take_words(struct wt_packer *packer, const uint8_t **at, uint32_t size,
+				     size_t count)
 {
-	pair value;
+	const volatile uint64_t *payload = (const volatile uint64_t *)*at;
+	uint64_t words[SHORT_WORDS], sum = size, difference;
+	struct wt_recent *recent;
 
-	memcpy(&value, at, sizeof(value));
-	return value;
-}
-
-/* Returns the word's size bits. It reads, and may write, SHORT_MAX bytes whatever the size. */
-static WT_INLINE uint32_t store_short_payload(struct wt_packer *packer, const uint8_t *payload,
-					      uint32_t size)
-{
-	static const uint64_t masks[] = { -1, -1, -1, -1, 0, 0, 0, 0 };
-	const uint8_t *mask = (const uint8_t *)masks + SHORT_MAX - size;
-	const pair low = load_pair(payload) & load_pair(mask);
-	const pair high = load_pair(payload + sizeof(pair)) & load_pair(mask + sizeof(pair));
-	const pair sum = low + (high << 3);
-	const uint64_t hash = (sum[0] + 3 * sum[1] + size) * 0x9e3779b97f4a7c15;
-	struct wt_recent *recent = &packer->recent[hash >> (64 - RECENT_BITS)];
-	const pair difference = (recent->low ^ low) | (recent->high ^ high);
-	uint8_t *out;
-
-	if (likely(!(difference[0] | difference[1]) && recent->size == size &&
-		   packer->stored - recent->number <= WT_RECENT))
+	*at += count * sizeof(*words);
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++) {
+		words[i] = payload[i];
+		sum = 3 * sum + words[i];
+	}
+	recent = &packer->recent[sum * 0x9e3779b97f4a7c15 >> (64 - RECENT_BITS)];
+	difference = recent->size ^ size;
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++)
+		difference |= recent->words[i] ^ words[i];
+	if (likely(!difference && packer->stored - recent->number <= WT_RECENT))
 		return WT_WORD_REPEAT + recent->number % WT_RECENT;
-	*recent = (struct wt_recent){ low, high, size, packer->stored++ };
-	out = packer->payloads.items + packer->payloads.count;
-	memcpy(mempcpy(out, &low, sizeof(low)), &high, sizeof(high));
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++) {
+		recent->words[i] = words[i];
+		memcpy(packer->payloads.items + packer->payloads.count + i * sizeof(*words),
+		       &recent->words[i], sizeof(*words));
+	}
+	recent->size = size;
+	recent->number = packer->stored++;
 	packer->payloads.count += size;
 	return size;
+}
+
+/* These branches are predicted, and so the next record need not wait for this one's size. */
+static WT_INLINE uint32_t take_short_payload(struct wt_packer *packer, const uint8_t **at,
+					     uint32_t size)
+{
+	if (size <= 16)
+		return size <= 8 ? take_words(packer, at, size, 1) :
+				   take_words(packer, at, size, 2);
+	return size <= 24 ? take_words(packer, at, size, 3) : take_words(packer, at, size, 4);
 }
 
 static WT_INLINE bool fits_a_word(uint64_t elapsed, uint32_t type)
@@ -147,10 +158,12 @@ static __attribute__((noinline)) int pack_any(struct wt_packer *packer,
 	return err ?: prepare_for_payloads(packer, MIN((size_t)(end - at), SLICE_SIZE));
 }
 
-/* Packs the records that start before @stop. Positive: it met a reserved type. */
-static __attribute__((noinline)) int pack_slice(struct wt_packer *packer, const uint8_t **from,
-						const uint8_t *stop, const uint8_t *end,
-						struct nesting *nesting)
+/*
+ * Packs the records that start before @stop. Unless the chunk @has_payloads, it
+ * stops after the first that has one. Positive: it met a reserved type.
+ */
+static WT_INLINE int pack_slice(struct wt_packer *packer, const uint8_t **from, const uint8_t *stop,
+				const uint8_t *end, struct nesting *nesting, bool has_payloads)
 {
 	uint64_t *out = packer->words.items + packer->words.count, time = packer->time;
 	ptrdiff_t top = 0, floor = 0;
@@ -163,19 +176,20 @@ static __attribute__((noinline)) int pack_slice(struct wt_packer *packer, const 
 		const bool fits = fits_a_word(elapsed, header.type);
 		const uint8_t *next = at + sizeof(header);
 
+		__builtin_prefetch(at + PREFETCH_DISTANCE);
 		if (likely(fits) && !header.size) {
 			*out = word_of(elapsed, header.type, 0);
-		} else if (likely(fits && header.size <= SHORT_MAX && packer->recent &&
-				  (size_t)(end - at) >= SHORT_SPACE)) {
+		} else if (has_payloads && likely(fits && header.size <= SHORT_MAX &&
+						  (size_t)(end - next) >= SHORT_MAX)) {
 			*out = word_of(elapsed, header.type,
-				       store_short_payload(packer, next, header.size));
-			next = at + WAVETAP_RECORD_SPACE(header.size);
+				       take_short_payload(packer, &next, header.size));
 		} else {
 			packer->time = time;
 			result = pack_any(packer, header, at, end, out);
 			if (result)
 				break;
 			next = at + WAVETAP_RECORD_SPACE(header.size);
+			stop = has_payloads ? stop : next;
 		}
 		out++;
 		time = header.time;
@@ -208,9 +222,12 @@ int wt_pack(struct wt_packer *packer, const uint8_t **at, const uint8_t *end)
 				     packer->words.count +
 					     howmany(size, sizeof(struct wavetap_record))))
 			return -ENOMEM;
-		if (packer->recent && prepare_for_payloads(packer, size))
+		if (!packer->recent)
+			result = pack_slice(packer, at, *at + size, end, &nesting, false);
+		else if (!prepare_for_payloads(packer, size))
+			result = pack_slice(packer, at, *at + size, end, &nesting, true);
+		else
 			return -ENOMEM;
-		result = pack_slice(packer, at, *at + size, end, &nesting);
 		if (packer->nests && keep_open_states(packer, &nesting, end))
 			return -ENOMEM;
 	}
