@@ -2,16 +2,6 @@
 /* Sizes from counts and types. An argument that MPI ignores may be rubbish, and is never used. */
 #include "mpi/shim/shim.h"
 
-static uint64_t bytes_of(int64_t count, wt_word type)
-{
-	int64_t size = 0;
-
-	if (count <= 0)
-		return 0;
-	wt_mpi.pmpi.Type_size_x(type, &size);
-	return (uint64_t)count * (uint64_t)MAX(size, 0);
-}
-
 /* The count for block @index, from whichever of the two arguments the call has. */
 static int64_t count_of(const struct wt_mpi_frame *frame, enum wt_mpi_letter one,
 			enum wt_mpi_letter each, int index)
@@ -19,10 +9,8 @@ static int64_t count_of(const struct wt_mpi_frame *frame, enum wt_mpi_letter one
 	const struct wt_mpi_call *call = frame->call;
 	const void *counts;
 
-	if (wt_has(call, one))
-		return call->large ? (int64_t)wt_arg(frame, one) : wt_int_arg(frame, one);
-	if (!wt_has(call, each))
-		return 1;
+	if (wt_has(call, one) || !wt_has(call, each))
+		return wt_count_arg(frame, one);
 	counts = wt_pointer_arg(frame, each);
 	return call->large ? ((const int64_t *)counts)[index] : ((const int *)counts)[index];
 }
@@ -55,29 +43,27 @@ static uint64_t sum_blocks(const struct wt_mpi_frame *frame, int blocks)
 		if (one_type)
 			sum += count;
 		else
-			sum += bytes_of(count,
-					wt_mpi_handle_at(wt_pointer_arg(frame, ARG_TYPES), i));
+			sum += wt_mpi_bytes_of(
+				count, wt_mpi_handle_at(wt_pointer_arg(frame, ARG_TYPES), i));
 	}
-	return one_type ? bytes_of((int64_t)sum, wt_arg(frame, ARG_TYPE)) : sum;
+	return one_type ? wt_mpi_bytes_of((int64_t)sum, wt_arg(frame, ARG_TYPE)) : sum;
 }
 
-uint64_t wt_mpi_bytes(const struct wt_mpi_frame *frame)
+uint64_t wt_mpi_collective_bytes(const struct wt_mpi_frame *frame)
 {
 	const struct wt_mpi_group *group = frame->group;
 	const struct wt_mpi_call *call = frame->call;
 	int rank = group ? group->rank : 0;
 
-	/* MPI_PROC_NULL, or the root's side of an intercommunicator. */
-	if (wt_has(call, ARG_PEER) && wt_int_arg(frame, ARG_PEER) < 0)
-		return 0;
-	if (call->kind >= KIND_COLLECTIVE && frame->space == SPACE_COMM && !group)
+	if (wt_mpi_has_no_peer(frame) || (frame->space == SPACE_COMM && !group))
 		return 0;
 	if (group && call->kind == KIND_ALL_TO_ALL)
 		return sum_blocks(frame, group->peer_count);
 	if (call->kind == KIND_NEIGHBORS)
 		return sum_blocks(frame, count_sources(frame->handle, rank));
 	if (wt_has(call, ARG_BUFFER) && wt_arg(frame, ARG_BUFFER) == wt_mpi.abi.in_place)
-		return bytes_of(count_of(frame, ARG_OTHER_COUNT, ARG_OTHER_COUNTS, rank),
-				wt_arg(frame, ARG_OTHER_TYPE));
-	return bytes_of(count_of(frame, ARG_COUNT, ARG_COUNTS, rank), wt_arg(frame, ARG_TYPE));
+		return wt_mpi_bytes_of(count_of(frame, ARG_OTHER_COUNT, ARG_OTHER_COUNTS, rank),
+				       wt_arg(frame, ARG_OTHER_TYPE));
+	return wt_mpi_bytes_of(count_of(frame, ARG_COUNT, ARG_COUNTS, rank),
+			       wt_arg(frame, ARG_TYPE));
 }

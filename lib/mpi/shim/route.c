@@ -82,6 +82,8 @@ static void declare(struct wt_mpi_call *call, enum wt_mpi_call_number number)
 	call->number = number;
 	call->kind = row->kind;
 	call->large = !strcmp(row->name + strlen(row->name) - 2, "_c");
+	call->is_simple = (row->kind == KIND_SEND || row->kind == KIND_RECEIVE) &&
+			  !row->signature[strspn(row->signature, WT_MPI_SIMPLE_LETTERS)];
 	for (uint8_t i = 0; row->signature[i]; i++)
 		call->place[(uint8_t)row->signature[i]] = i + 1;
 	wt_mpi_declare(call);
@@ -162,5 +164,7 @@ int wt_mpi_enter(enum wt_mpi_call_number number, wt_word *args, const void *call
 
 	if (unlikely(!next))
 		return enter_by_site((struct site){ caller, number }, args);
+	if (calls[number].is_simple && wt_mpi_is_running())
+		return wt_mpi_trace_simple(&calls[number], next, args);
 	return wt_mpi_trace(&calls[number], next, args, true);
 }

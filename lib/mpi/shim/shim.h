@@ -42,11 +42,14 @@ wt_mpi_function *wt_mpi_fortran_entry(const char *name);
 
 /* route.c: whom a call is passed on to */
 
+#define WT_MPI_SIMPLE_LETTERS ".ntpgcs"
+
 /* A row, worked out at its first use. */
 struct wt_mpi_call {
 	wt_mpi_function *next[2]; /* from C and from Fortran, if it is the same for all callers */
 	bool declared;
 	bool large;
+	bool is_simple; /* it has WT_MPI_SIMPLE_LETTERS alone, as MPI_Send() and MPI_Recv() do */
 	uint8_t kind;
 	uint16_t number;
 	uint8_t target_size, outcome_size;
@@ -227,7 +230,7 @@ struct wt_mpi_frame {
 	int request_count;
 	uint64_t serial; /* of the newest request before the call */
 	void *heap;
-	wt_word room[WT_MPI_FRAME_REQUESTS * (sizeof(wt_word) + ABI_STATUS_MAX) / sizeof(wt_word)];
+	wt_word *room; /* for WT_MPI_FRAME_REQUESTS handles and statuses */
 };
 
 static inline bool wt_has(const struct wt_mpi_call *call, enum wt_mpi_letter letter)
@@ -258,6 +261,8 @@ static inline bool wt_mpi_receives(const struct wt_mpi_call *call)
 /* trace.c: one call from PUSH to POP. Without @understood, only its name and times are kept. */
 int wt_mpi_trace(const struct wt_mpi_call *call, wt_mpi_function *next, wt_word *args,
 		 bool understood);
+/* The same but quicker, for a call that is understood and @is_simple. */
+int wt_mpi_trace_simple(const struct wt_mpi_call *call, wt_mpi_function *next, wt_word *args);
 
 static WT_INLINE int wt_mpi_forward(wt_mpi_function *next, const wt_word *a)
 {
@@ -266,7 +271,40 @@ static WT_INLINE int wt_mpi_forward(wt_mpi_function *next, const wt_word *a)
 }
 
 /* bytes.c: the size that counts and types give, after a call that succeeded */
-uint64_t wt_mpi_bytes(const struct wt_mpi_frame *frame);
+
+uint64_t wt_mpi_collective_bytes(const struct wt_mpi_frame *frame);
+
+static inline uint64_t wt_mpi_bytes_of(int64_t count, wt_word type)
+{
+	int64_t size = 0;
+
+	if (count <= 0)
+		return 0;
+	wt_mpi.pmpi.Type_size_x(type, &size);
+	return (uint64_t)count * (uint64_t)MAX(size, 0);
+}
+
+/* 1 for a call that has no such argument. */
+static inline int64_t wt_count_arg(const struct wt_mpi_frame *frame, enum wt_mpi_letter letter)
+{
+	if (!wt_has(frame->call, letter))
+		return 1;
+	return frame->call->large ? (int64_t)wt_arg(frame, letter) : wt_int_arg(frame, letter);
+}
+
+/* MPI_PROC_NULL, or the root's side of an intercommunicator. */
+static inline bool wt_mpi_has_no_peer(const struct wt_mpi_frame *frame)
+{
+	return wt_has(frame->call, ARG_PEER) && wt_int_arg(frame, ARG_PEER) < 0;
+}
+
+/* For a call that is not collective. */
+static WT_INLINE uint64_t wt_mpi_bytes(const struct wt_mpi_frame *frame)
+{
+	if (wt_mpi_has_no_peer(frame))
+		return 0;
+	return wt_mpi_bytes_of(wt_count_arg(frame, ARG_COUNT), wt_arg(frame, ARG_TYPE));
+}
 
 /* requests.c: outstanding requests, and messages that a probe has matched */
 

@@ -19,25 +19,32 @@ static wt_word handle_at(enum wt_mpi_space space, const void *at)
 	return space == SPACE_FILE ? wt_load64(at) : wt_mpi_handle_at(at, 0);
 }
 
+static WT_INLINE void set_group(struct wt_mpi_frame *frame, enum wt_mpi_space space, wt_word handle)
+{
+	frame->space = space;
+	frame->handle = handle;
+	if (likely(space == SPACE_COMM && handle == wt_mpi.handles[HANDLE_WORLD]))
+		frame->group = &wt_mpi_world;
+	else
+		frame->group = wt_mpi_group_find(space, handle);
+}
+
 static WT_INLINE void find_group(struct wt_mpi_frame *frame)
 {
 	const struct wt_mpi_call *call = frame->call;
 
 #pragma GCC unroll 3
 	for (enum wt_mpi_space space = 0; space < SPACE_COUNT; space++) {
+		wt_word handle;
+
 		if (wt_has(call, letters[space].by_value))
-			frame->handle = wt_arg(frame, letters[space].by_value) &
-					(space == SPACE_FILE ? UINTPTR_MAX : wt_mpi.handle_mask);
+			handle = wt_arg(frame, letters[space].by_value) &
+				 (space == SPACE_FILE ? UINTPTR_MAX : wt_mpi.handle_mask);
 		else if (wt_has(call, letters[space].by_pointer))
-			frame->handle =
-				handle_at(space, wt_pointer_arg(frame, letters[space].by_pointer));
+			handle = handle_at(space, wt_pointer_arg(frame, letters[space].by_pointer));
 		else
 			continue;
-		frame->space = space;
-		if (space == SPACE_COMM && frame->handle == wt_mpi.handles[HANDLE_WORLD])
-			frame->group = &wt_mpi_world;
-		else
-			frame->group = wt_mpi_group_find(space, frame->handle);
+		set_group(frame, space, handle);
 		return;
 	}
 }
@@ -171,7 +178,8 @@ static WT_INLINE void fill_outcome(struct wt_mpi_frame *frame, struct wt_mpi_out
 		fill_target(frame);
 	}
 	if (wt_has(call, ARG_TYPE) || wt_has(call, ARG_TYPES))
-		outcome->bytes = wt_mpi_bytes(frame);
+		outcome->bytes = call->kind >= KIND_COLLECTIVE ? wt_mpi_collective_bytes(frame) :
+								 wt_mpi_bytes(frame);
 	if (frame->statuses)
 		read_status(frame, outcome);
 	if (wt_has(call, ARG_NEW_REQUEST) || wt_has(call, ARG_NEW_PERSISTENT))
@@ -180,6 +188,12 @@ static WT_INLINE void fill_outcome(struct wt_mpi_frame *frame, struct wt_mpi_out
 		wt_mpi_message_add(frame, outcome);
 	if (call->kind >= KIND_CREATE || call->kind == KIND_SUBSET)
 		outcome->created = update_groups(frame);
+}
+
+static WT_COLD void mark_failure(int error, uint64_t time)
+{
+	wt_mpi_mark(time, WT_MPI_FAILED, &(struct wt_mpi_failed){ error },
+		    sizeof(struct wt_mpi_failed));
 }
 
 /* Without @detailed, a poll's POP has only its number of calls, and any other has nothing. */
@@ -198,8 +212,7 @@ static WT_INLINE void pop(struct wt_mpi_frame *frame, bool detailed, int error, 
 		size = call->outcome_size;
 	}
 	if (unlikely(error))
-		wt_mpi_mark(time, WT_MPI_FAILED, &(struct wt_mpi_failed){ error },
-			    sizeof(struct wt_mpi_failed));
+		mark_failure(error, time);
 	wt_mpi_write(time, WAVETAP_EVENT_TYPE(call->number, WAVETAP_POP),
 		     (char *)&outcome + (is_poll ? 0 : offsetof(struct wt_mpi_outcome, bytes)),
 		     size);
@@ -247,12 +260,13 @@ static WT_COLD void follow_finalize(bool understood)
 int wt_mpi_trace(const struct wt_mpi_call *call, wt_mpi_function *next, wt_word *args,
 		 bool understood)
 {
+	wt_word room[WT_MPI_FRAME_REQUESTS * (1 + ABI_STATUS_MAX / sizeof(wt_word))];
 	uint64_t begin = wt_mpi_now();
 	bool detailed = understood && wt_mpi_is_running();
 	struct wt_mpi_frame frame;
 	int error;
 
-	/* One by one: an initialiser would clear the room too, and with a slow `rep stos`. */
+	/* One by one: an initialiser would clear it with a slow `rep stos`. */
 	frame.call = call;
 	frame.args = args;
 	frame.group = NULL;
@@ -261,6 +275,7 @@ int wt_mpi_trace(const struct wt_mpi_call *call, wt_mpi_function *next, wt_word 
 	frame.statuses = NULL;
 	frame.request_count = 0;
 	frame.heap = NULL;
+	frame.room = room;
 	if (detailed)
 		prepare(&frame);
 
@@ -280,5 +295,48 @@ int wt_mpi_trace(const struct wt_mpi_call *call, wt_mpi_function *next, wt_word 
 		free(frame.heap);
 	if (unlikely(call->kind == KIND_FINALIZE) && !error)
 		follow_finalize(understood);
+	return error;
+}
+
+typedef int simple_function(wt_word, wt_word, wt_word, wt_word, wt_word, wt_word, wt_word);
+
+/* Half of this lies on a message's way. Nothing lets the frame's address out, so it takes no
+ * memory. */
+int wt_mpi_trace_simple(const struct wt_mpi_call *call, wt_mpi_function *next, wt_word *args)
+{
+	struct wt_mpi_frame frame = { .call = call, .args = args };
+	wt_word status[ABI_STATUS_MAX / sizeof(wt_word)];
+	struct wt_mpi_outcome outcome;
+	struct wt_mpi_target target;
+	uint64_t time = wt_mpi_now();
+	int error;
+
+	set_group(&frame, SPACE_COMM, wt_arg(&frame, ARG_COMM) & wt_mpi.handle_mask);
+	if (unlikely(!frame.group))
+		return wt_mpi_trace(call, next, args, true);
+	target.comm = frame.group->id;
+	target.peer = wt_mpi_peer(frame.group, wt_int_arg(&frame, ARG_PEER));
+	target.tag = wt_int_arg(&frame, ARG_TAG);
+	if (wt_has(call, ARG_STATUS))
+		want_statuses(&frame, ARG_STATUS, status, 1);
+	wt_mpi_run_end();
+	wt_mpi_write(time, WAVETAP_EVENT_TYPE(call->number, WAVETAP_PUSH), &target,
+		     call->target_size);
+
+	error = ((simple_function *)(void *)next)(args[0], args[1], args[2], args[3], args[4],
+						  args[5], args[6]);
+
+	time = wt_mpi_now();
+	wt_mpi_run_end();
+	if (unlikely(error))
+		mark_failure(error, time);
+	else if (frame.statuses)
+		read_status(&frame, &outcome);
+	else
+		outcome.bytes = wt_mpi_bytes(&frame);
+	wt_mpi_write(time, WAVETAP_EVENT_TYPE(call->number, WAVETAP_POP), &outcome.bytes,
+		     error ? 0 : call->outcome_size);
+	if (frame.group != &wt_mpi_world)
+		wt_mpi_group_drop(frame.group);
 	return error;
 }
