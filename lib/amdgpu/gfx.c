@@ -51,28 +51,23 @@ static const struct {
 	{ "12??.", WT_GFX12 },
 };
 
-/* For chips without a discovery table. The first match holds. */
+/*
+ * For chips without a discovery table. The first match holds. The kernel's soc15.c and nv.c give
+ * each chip its run of external revisions, and 0xff to one that they do not know.
+ */
 static const struct {
 	uint16_t family, last_revision, generations;
 } families[] = {
-	{ 110, UINT16_MAX, WT_GFX6 },
-	{ 120, UINT16_MAX, WT_GFX7 },
-	{ 125, UINT16_MAX, WT_GFX7 },
-	{ 130, UINT16_MAX, WT_GFX8 },
-	{ 135, UINT16_MAX, WT_GFX(8, 81) },
-	{ 141, 0x3b, WT_GFX9 }, /* Vega and Arcturus */
-	{ 141, UINT16_MAX, WT_GFX(942, 943) },
-	{ 142, UINT16_MAX, WT_GFX9 },
-	{ 143, 0x27, WT_GFX101 }, /* Navi 1x */
-	{ 143, UINT16_MAX, WT_GFX(101, 103) },
-	{ 144, UINT16_MAX, WT_GFX103 },
-	{ 145, UINT16_MAX, WT_GFX(11, 1103) },
-	{ 146, UINT16_MAX, WT_GFX103 },
-	{ 148, UINT16_MAX, WT_GFX11 },
-	{ 149, UINT16_MAX, WT_GFX103 },
-	{ 150, UINT16_MAX, WT_GFX11 },
-	{ 151, UINT16_MAX, WT_GFX103 },
-	{ 152, UINT16_MAX, WT_GFX12 },
+	{ 110, UINT16_MAX, WT_GFX6 },	    { 120, UINT16_MAX, WT_GFX7 },
+	{ 125, UINT16_MAX, WT_GFX7 },	    { 130, UINT16_MAX, WT_GFX8 },
+	{ 135, UINT16_MAX, WT_GFX(8, 81) }, { 141, 0x3b, WT_GFX9 }, /* Vega and Arcturus */
+	{ 141, 0x45, WT_GFX942 },	    { 141, 0xfe, WT_GFX943 },
+	{ 142, UINT16_MAX, WT_GFX9 },	    { 143, 0x27, WT_GFX101 }, /* Navi 1x */
+	{ 143, 0x81, WT_GFX103 },	    { 143, 0xfe, WT_GFX101 }, /* Cyan Skillfish */
+	{ 144, UINT16_MAX, WT_GFX103 },	    { 145, UINT16_MAX, WT_GFX(11, 1103) },
+	{ 146, UINT16_MAX, WT_GFX103 },	    { 148, UINT16_MAX, WT_GFX11 },
+	{ 149, UINT16_MAX, WT_GFX103 },	    { 150, UINT16_MAX, WT_GFX11 },
+	{ 151, UINT16_MAX, WT_GFX103 },	    { 152, UINT16_MAX, WT_GFX12 },
 };
 
 static const struct {

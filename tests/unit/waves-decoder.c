@@ -44,6 +44,24 @@ static void fields_do_not_overlap_and_fill_each_record(void **state)
 	}
 }
 
+static void a_revision_tells_the_generation(void **state)
+{
+	static const struct {
+		uint16_t family, revision, generations;
+	} chips[] = {
+		{ 141, 0x32, WT_GFX9 },	  { 141, 0x3c, WT_GFX942 },  { 141, 0x46, WT_GFX943 },
+		{ 143, 0x14, WT_GFX101 }, { 143, 0x28, WT_GFX103 },  { 143, 0x46, WT_GFX103 },
+		{ 143, 0x82, WT_GFX101 }, { 143, 0xff, WT_GFX_ANY },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(chips); i++) {
+		const struct wavetap_wave_chip chip = { .family = chips[i].family,
+							.external_revision = chips[i].revision };
+
+		assert_int_equal(wt_gfx_of_chip(&chip), chips[i].generations);
+	}
+}
+
 /* Gives what wavetap_waves() does, or 1 if the text is not even taken. */
 static int show(const char *bytes, size_t size, uint32_t layout)
 {
@@ -126,6 +144,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(fields_do_not_overlap_and_fill_each_record),
+		cmocka_unit_test(a_revision_tells_the_generation),
 		cmocka_unit_test(mangled_text_is_read_or_refused),
 		cmocka_unit_test(a_mangled_sample_is_judged_or_refused),
 	};
