@@ -353,6 +353,7 @@ static int start(struct wavetap_recorder *recorder, const struct wavetap_recorde
 		.replace = options->force,
 		.flight_size = options->flight_size,
 		.command = options->command,
+		.patience = { options->keeps_waiting, options->context },
 	};
 	int err;
 

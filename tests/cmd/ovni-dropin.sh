@@ -66,9 +66,9 @@ push_through() {
 	awk -v clock="$1" 'BEGIN { for (i = 0; i < 30000; i++) print "OB.", clock }'
 }
 
-# play_in_two OPTION REQUEST BEFORE AFTER: `wavetap REQUEST` comes between two scripts.
+# play_in_two OPTION REQUESTS BEFORE AFTER: each `wavetap REQUEST` comes between two scripts.
 play_in_two() {
-	local recorder preload=()
+	local recorder request preload=()
 	[ ! "${SANITIZE:-}" ] || preload=(env "LD_PRELOAD=$BUILD/lib/sanitized/libovni.so.1")
 	mkfifo script
 	wavetap record "$1" -o recorded -- "${preload[@]}" ovni-calls play <script &
@@ -76,7 +76,7 @@ play_in_two() {
 	{
 		tr , '\n' <<<"$3"
 		push_through 250
-		wavetap "$2" $recorder
+		for request in $2; do wavetap "$request" $recorder; done
 		tr , '\n' <<<"$4"
 	} >script
 	wait $recorder
@@ -86,6 +86,15 @@ play_in_two() {
 test_a_window_lacks_only_beginnings() {
 	play_in_two --paused resume 'OHx 100 1,TLi 200' 'TLI 300,TLi 400,TLI 500,OHe 600'
 	expect_no_problem
+}
+
+test_a_pause_leaves_made_up_times_as_they_are() {
+	play_in_two --force 'pause resume' 'OHx 100 1' 'TLi 400,TLI 500,OHe 600'
+	expect_equal "$(state out 'Library code: Interface function' total_ns)" 100
+	expect_json out '.duration_ns == 500'
+	rm script recorded
+	play_in_two --paused resume 'OHx 100 1' 'TLi 400,TLI 500,OHe 600'
+	expect_equal "$(state out 'Library code: Interface function' total_ns)" 100
 }
 
 test_a_snapshot_moves_no_record_that_is_written_late() {

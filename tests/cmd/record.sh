@@ -224,6 +224,30 @@ test_a_fifo_takes_a_trace_and_the_wait_for_its_reader_can_be_ended() {
 	expect_status 2 wavetap record -o '' -- true
 }
 
+test_a_pipe_that_nobody_empties_holds_up_no_signal() {
+	local status=0
+	mkfifo fifo
+	exec 3<>fifo
+	wavetap record -o fifo --ring-size 64K --wait 300ms -- \
+		emitting noise:200000 touch:ready await:never 2>err &
+	wait_until test -s ready
+	kill -TERM $!
+	wait_until test ! -e "/proc/$(cat ready)"
+	wait_until grep -q 'cannot write to fifo' err
+	wait $! || status=$?
+	expect_equal $status 143
+}
+
+test_a_slow_pipe_gets_the_whole_trace() {
+	mkfifo fifo
+	for stage in --force --stage=local; do
+		{ sleep 0.3 && cat; } <fifo >t &
+		wavetap record -o fifo "$stage" --wait 1m -- emitting noise:100000
+		wait $!
+		has_records t 100000
+	done
+}
+
 test_runs_a_script_that_names_no_interpreter() {
 	echo 'emitting "$@"; exit 5' >job
 	chmod +x job

@@ -23,6 +23,9 @@
 #define STATUS_NOT_FOUND  127
 #define STATUS_SIGNALLED  128
 
+/* How long a pipe may take nothing once a signal has asked for the end. */
+#define LAST_WAIT_NS INT64_C(2000000000)
+
 static const char help[] =
 	"Usage: wavetap record [OPTION]... [-- COMMAND [ARGUMENT]...]\n"
 	"\n"
@@ -41,7 +44,7 @@ static const char help[] =
 	"                          end, on SIGUSR1 or on `wavetap snapshot`\n"
 	"      --flight-size SIZE  the same, with this much memory (default: 64M)\n"
 	"      --ring-size SIZE    of each ring (default: 4M for a thread)\n"
-	"      --wait TIME         how long a thread waits for room in its ring (default: 2s)\n"
+	"      --wait TIME         how long a thread waits for a blocked recorder (default: 2s)\n"
 	"      --rate HZ           of sampled channels\n"
 	"      --monotonic         use CLOCK_MONOTONIC instead of the CPU's counter\n"
 	"      --json              at the end, print the path and the totals\n"
@@ -117,6 +120,10 @@ struct recording {
 	pid_t child; /* 0 if there is none, or no longer */
 	int child_status;
 	bool saw_ctrl_c, child_died_of_it;
+
+	/* What signals have asked for. They may be taken while the recorder waits for a pipe. */
+	bool wants_snapshot, wants_save, wants_end;
+	bool is_hurried;
 };
 
 static void add_kinds(struct recording *recording, const char *kinds)
@@ -377,13 +384,19 @@ static void finish(struct recording *recording, int err)
 	recording->recorder = NULL;
 }
 
-static void take_snapshot(struct wavetap_recorder *recorder)
+static void take_snapshot(const struct recording *recording)
 {
 	char path[PATH_MAX];
+	int err;
 
-	if (wavetap_recorder_control(recorder, WAVETAP_RECORDER_SNAPSHOT, path, sizeof(path)))
-		library_failure();
+	if (recording->catcher)
+		err = wavetap_catcher_fire(recording->catcher);
 	else
+		err = wavetap_recorder_control(recording->recorder, WAVETAP_RECORDER_SNAPSHOT, path,
+					       sizeof(path));
+	if (err)
+		library_failure();
+	else if (!recording->catcher)
 		say("wrote a snapshot to %s", path);
 }
 
@@ -404,32 +417,68 @@ static bool has_reached_child(const struct recording *recording,
 	       (info->ssi_signo == SIGINT || info->ssi_signo == SIGQUIT);
 }
 
-static void handle_signal(struct recording *recording, const struct signalfd_siginfo *info)
+static void reap_child(struct recording *recording)
 {
-	int number = (int)info->ssi_signo, status;
+	int status;
+
+	if (!recording->child || waitpid(recording->child, &status, WNOHANG) <= 0)
+		return;
+	recording->child = 0;
+	recording->child_died_of_it = recording->saw_ctrl_c && WIFSIGNALED(status) &&
+				      WTERMSIG(status) == SIGINT;
+	recording->child_status = WIFEXITED(status) ? WEXITSTATUS(status) :
+						      STATUS_SIGNALLED + WTERMSIG(status);
+	recording->wants_end = true;
+}
+
+static void take_signal(struct recording *recording, const struct signalfd_siginfo *info)
+{
+	int number = (int)info->ssi_signo;
+	bool is_ending = number != SIGCHLD && number != SIGUSR1 && number != SIGUSR2;
 
 	recording->saw_ctrl_c |= number == SIGINT && info->ssi_code == SI_KERNEL;
-	if (number == SIGUSR1 && recording->catcher) {
-		if (wavetap_catcher_fire(recording->catcher))
-			library_failure();
-	} else if (number == SIGUSR1 && recording->options.flight_size && recording->recorder) {
-		take_snapshot(recording->recorder);
-	} else if (!recording->child) {
-		if (number != SIGCHLD && number != SIGUSR1 && number != SIGUSR2)
-			finish(recording, 0);
-	} else if (number != SIGCHLD) {
+	recording->is_hurried |= is_ending;
+	if (number == SIGCHLD) {
+		reap_child(recording);
+	} else if (number == SIGUSR1 && recording->recorder &&
+		   (recording->catcher || recording->options.flight_size)) {
+		recording->wants_snapshot = true;
+	} else if (recording->child) {
 		if (!has_reached_child(recording, info))
 			kill(recording->child, number);
-		if (number == SIGTERM && recording->recorder)
-			save(recording->recorder);
-	} else if (waitpid(recording->child, &status, WNOHANG) > 0) {
-		recording->child = 0;
-		recording->child_died_of_it = recording->saw_ctrl_c && WIFSIGNALED(status) &&
-					      WTERMSIG(status) == SIGINT;
-		recording->child_status = WIFEXITED(status) ? WEXITSTATUS(status) :
-							      STATUS_SIGNALLED + WTERMSIG(status);
-		finish(recording, 0);
+		recording->wants_save |= number == SIGTERM;
+	} else {
+		recording->wants_end |= is_ending;
 	}
+}
+
+static void take_signals(struct recording *recording)
+{
+	struct signalfd_siginfo info;
+
+	while (read(recording->signals, &info, sizeof(info)) == sizeof(info))
+		take_signal(recording, &info);
+}
+
+/* A pipe that nobody empties must not keep signals from the command, nor outlast it after one. */
+static bool keeps_waiting(int64_t waited_ns, void *context)
+{
+	struct recording *recording = context;
+
+	take_signals(recording);
+	return !recording->is_hurried || recording->child || waited_ns < LAST_WAIT_NS;
+}
+
+static void obey_signals(struct recording *recording)
+{
+	if (recording->wants_snapshot && recording->recorder)
+		take_snapshot(recording);
+	recording->wants_snapshot = false;
+	if (recording->wants_save && recording->recorder && !recording->wants_end)
+		save(recording->recorder);
+	recording->wants_save = false;
+	if (recording->wants_end)
+		finish(recording, 0);
 }
 
 static void wait_and_work(struct recording *recording)
@@ -438,7 +487,6 @@ static void wait_and_work(struct recording *recording)
 		{ recording->signals, POLLIN, 0 },
 		{ recording->recorder ? wavetap_recorder_fd(recording->recorder) : -1, POLLIN, 0 },
 	};
-	struct signalfd_siginfo info;
 
 	poll(fds, ARRAY_SIZE(fds), -1);
 	if (fds[1].revents) {
@@ -451,8 +499,9 @@ static void wait_and_work(struct recording *recording)
 		if (result && recording->child)
 			say("%s runs on untraced", recording->options.command[0]);
 	}
-	if (fds[0].revents && read(recording->signals, &info, sizeof(info)) == sizeof(info))
-		handle_signal(recording, &info);
+	if (fds[0].revents)
+		take_signals(recording);
+	obey_signals(recording);
 }
 
 static void announce(const struct recording *recording)
@@ -481,7 +530,9 @@ static void die_of_ctrl_c(const struct recording *recording)
 
 static int run(int argc, char **argv)
 {
-	struct recording recording = { .options.size = sizeof(recording.options) };
+	struct recording recording = { .options = { .size = sizeof(recording.options),
+						    .keeps_waiting = keeps_waiting,
+						    .context = &recording } };
 	int status = STATUS_DONE, fifo;
 
 	parse(&recording, argc, argv);

@@ -22,12 +22,18 @@ struct wavetap_recorder_options {
 	int64_t duration_ns;  /* finish after this much time unpaused */
 	uint64_t flight_size; /* keep only the newest this many bytes, and write them at the end */
 	uint32_t ring_size;   /* bytes */
-	uint32_t wait_ms;     /* how long a thread waits for room in its ring before it drops */
+	uint32_t wait_ms;     /* how long a thread waits for a blocked recorder before it drops */
 	uint32_t rate_hz;     /* of sampled channels */
 	bool force;	      /* replace the file if it exists */
 	bool paused;
 	bool monotonic;	   /* CLOCK_MONOTONIC even where the CPU's counter would do */
 	const char *stage; /* a folder in which the trace grows, to be moved at the end */
+	/*
+	 * Asked when the output is a pipe that is full, and then ten times a second.
+	 * False makes the recording fail. It must not use the recorder. NULL waits for ever.
+	 */
+	bool (*keeps_waiting)(int64_t waited_ns, void *context);
+	void *context;
 };
 
 #define WAVETAP_FLIGHT_SIZE_DEFAULT (64u << 20)
@@ -50,9 +56,9 @@ char *const *wavetap_recorder_environment(const struct wavetap_recorder *recorde
 int wavetap_recorder_fd(const struct wavetap_recorder *recorder);
 
 /*
- * Moves what has arrived to the trace, without waiting. Returns 1 once the
- * duration is over, or there is no program and every channel has gone. After
- * that, or a failure, the caller finishes the recording.
+ * Moves what has arrived to the trace, waiting only for the output. Returns 1
+ * once the duration is over, or there is no program and every channel has gone.
+ * After that, or a failure, the caller finishes the recording.
  */
 int wavetap_recorder_work(struct wavetap_recorder *recorder);
 
