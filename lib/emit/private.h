@@ -25,6 +25,8 @@ void wt_session_join(void);
 bool wt_session_wants(const char *kinds);
 /* Sends @message, and @fd unless it is -1, waiting up to @wait_ms for a busy recorder. */
 int wt_session_send(struct wt_message *message, int fd, uint64_t wait_ms);
+/* Whether it has a CPU or wants one, and so is neither stopped nor held up by its output. */
+bool wt_session_recorder_is_runnable(void);
 
 /* The largest memfd that can be made without a SIGXFSZ. */
 size_t wt_shared_size_max(void);

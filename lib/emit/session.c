@@ -2,6 +2,7 @@
 /* The link to the recorder. All but joining may run in a signal handler. */
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -16,6 +17,7 @@ bool wt_session_is_live;
 static char kinds_wanted[WT_KINDS_SIZE_MAX];
 static struct sockaddr_un address;
 static socklen_t address_size;
+static char status_path[sizeof("/proc/18446744073709551615/stat")];
 
 void wt_session_join(void)
 {
@@ -34,6 +36,7 @@ void wt_session_join(void)
 	memcpy(&wt_session, numbers, sizeof(wt_session));
 	memcpy(kinds_wanted, text, strnlen(text, sizeof(kinds_wanted) - 1));
 	address_size = wt_session_address(&wt_session, &address);
+	snprintf(status_path, sizeof(status_path), "/proc/%" PRIu64 "/stat", wt_session.pid);
 	wt_session_is_live = true;
 }
 
@@ -105,6 +108,21 @@ int wt_session_send(struct wt_message *message, int fd, uint64_t wait_ms)
 			return err;
 		nanosleep(&pause, NULL);
 	}
+}
+
+bool wt_session_recorder_is_runnable(void)
+{
+	char start[64]; /* "PID (NAME) STATE NUMBER..."; the name may hold anything */
+	int fd = open(status_path, O_RDONLY | O_CLOEXEC);
+	const char *name_end;
+	ssize_t size;
+
+	if (fd < 0)
+		return false;
+	size = read(fd, start, sizeof(start));
+	close(fd);
+	name_end = size == sizeof(start) ? memrchr(start, ')', sizeof(start) - 2) : NULL;
+	return name_end && name_end[2] == 'R';
 }
 
 size_t wt_shared_size_max(void)

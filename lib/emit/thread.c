@@ -15,6 +15,8 @@
 /* How often a waiting thread checks that the recorder lives, and a ringless one tries again. */
 #define RETRY_NS (100 * NS_PER_MS)
 
+#define WAIT_FACTOR_IF_RUNNABLE 30
+
 /* The producer's page, the reader's, and the first of the data. */
 #define FIRST_PAGES 3
 
@@ -48,25 +50,40 @@ static void wake_recorder(void)
 	wt_session_send(&(struct wt_message){ .kind = WT_MESSAGE_WAKE }, -1, 0);
 }
 
+/*
+ * With more busy threads than CPUs, the recorder takes seconds for one round of
+ * their rings. Waiting is what gives it a CPU, and so uses up little patience.
+ */
+static int64_t cost_of_nap(int64_t ns)
+{
+	if (wt_session_recorder_is_runnable())
+		return ns / WAIT_FACTOR_IF_RUNNABLE;
+	wake_recorder(); /* which also tells if it is gone */
+	return ns;
+}
+
 static void wait_for_room(struct thread_ring *ring)
 {
 	struct wt_producer *producer = &ring->producer;
 	uint32_t *wakeups = &wt_producer_reader(producer)->wakeups;
-	int64_t deadline = wt_monotonic_ns() + (int64_t)wt_session.wait_ms * NS_PER_MS;
+	int64_t patience = (int64_t)wt_session.wait_ms * NS_PER_MS;
 
 	ring->stall_begin = ring->stall_begin ?: read_clock(ring->clock);
 	__atomic_store_n(&producer->ring->waiting, 1, __ATOMIC_RELAXED);
+	wake_recorder();
 	for (;;) {
 		uint32_t seen = __atomic_load_n(wakeups, __ATOMIC_ACQUIRE);
-		struct timespec nap = { .tv_nsec = MIN(deadline - wt_monotonic_ns(), RETRY_NS) };
+		struct timespec nap = { .tv_nsec = MIN(MAX(patience, NS_PER_MS), RETRY_NS) };
+		int64_t start = wt_monotonic_ns();
 
-		wake_recorder();
 		/* Pairs with the fence in wake_thread(): we see the room, or it sees us waiting. */
 		__atomic_thread_fence(__ATOMIC_SEQ_CST);
 		ring->is_dropping = !wt_producer_free_blocks(producer);
-		if (!ring->is_dropping || nap.tv_nsec <= 0 || !wt_is_live())
+		if (!ring->is_dropping || patience <= 0 || !wt_is_live())
 			break;
 		syscall(SYS_futex, wakeups, FUTEX_WAIT, seen, &nap);
+		if (!wt_producer_free_blocks(producer))
+			patience -= cost_of_nap(wt_monotonic_ns() - start);
 	}
 	__atomic_store_n(&producer->ring->waiting, 0, __ATOMIC_RELAXED);
 	ring->stall_end = read_clock(ring->clock);

@@ -1,0 +1,86 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: MIT
+# Many events, threads and forks under the recorder's defaults. `make check-load` sets FULL_LOAD.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+exec 3>&1
+
+# size FULL QUICK
+size() {
+	if [ "${FULL_LOAD:-}" ]; then echo "$1"; else echo "$2"; fi
+}
+
+# watch NAME COMMAND...: leaves its peaks of private and of shared memory, in KiB, in NAME.kib.
+watch() {
+	local private=0 shared=0 start=$SECONDS pid key value
+	"${@:2}" &
+	pid=$!
+	while [ -e /proc/$pid ]; do
+		while read -r key value _; do
+			[ "$key" != RssAnon: ] || private=$((value > private ? value : private))
+			[ "$key" != RssShmem: ] || shared=$((value > shared ? value : shared))
+		done < <(cat /proc/$pid/status 2>/dev/null)
+		sleep 0.1
+	done
+	wait $pid
+	echo $private $shared >"$1.kib"
+	echo "#   $1: $((SECONDS - start)) s, $((private >> 10)) MiB, and $((shared >> 10)) of rings" >&3
+}
+
+# load threads|forks WORKERS AT_ONCE STEPS: each worker's own events must all be in the trace.
+load() {
+	echo "# $(($2 * $4 * 3)) events from $2 $1, $3 at a time" >&3
+	watch record wavetap record --force -o t -- emit-load "$@"
+	watch report wavetap report --json t >r.json
+	expect_json r.json ".records == $2 * $4 * 3 and .lost == 0 and .gap_count == 0"
+	expect_json r.json '.unfinished_count == 0 and .problems == [] and .notes == []'
+	expect_json r.json "[.tracks[].states[] | select(.name == \"step\").count] == [range($2) | $4]"
+	expect_json r.json "(.counters | map([.min, .mean, .max, .last, .samples]) | sort) ==
+		[range($2) * $4 | [., . + ($4 - 1) / 2, . + $4 - 1, . + $4 - 1, $4]]"
+}
+
+# expect_flat NAME: against the run that was kept as NAME.before.
+expect_flat() {
+	local private shared private_before shared_before
+	read -r private shared <"$1.kib"
+	read -r private_before shared_before <"$1.before"
+	((private <= private_before * 5 / 4 + 8192 && shared <= shared_before * 5 / 4 + 8192)) ||
+		fail "$1 grew from $(cat "$1.before") to $(cat "$1.kib") KiB"
+}
+
+test_busy_threads_lose_nothing_in_flat_memory() {
+	load threads 256 256 "$(size 130209 1000)"
+	[ "${FULL_LOAD:-}" ] || return 0
+	mv record.kib record.before
+	mv report.kib report.before
+	load threads 256 256 1302084
+	expect_flat record
+	expect_flat report
+}
+
+test_short_lived_threads_lose_nothing() {
+	load threads "$(size 10000 500)" 16 5
+	[ ! "${FULL_LOAD:-}" ] || load threads 10000 10000 5
+}
+
+test_forks_lose_nothing() {
+	load forks "$(size 1000 50)" 16 5
+	[ ! "${FULL_LOAD:-}" ] || load forks 1000 1000 5
+}
+
+# At the lowest priority, beside a busy loop, it takes seconds for a round of the rings.
+test_threads_wait_for_a_recorder_that_lacks_a_cpu() {
+	local cpu
+	cpu=$(taskset -cp $$ | grep -oE '[0-9]+$')
+	taskset -c "$cpu" timeout 10 sh -c 'while :; do :; done' &
+	# shellcheck disable=SC2016 # The recorder's child expands it.
+	taskset -c "$cpu" wavetap record -o t -- \
+		sh -c 'renice -n 19 -p $PPID && exec emit-load threads 64 64 100000'
+	wavetap report --json t >r.json
+	expect_json r.json '.records == 64 * 300000 and .lost == 0'
+	expect_json r.json '.stalled_on_recorder_ns / 64 > 2e9'
+}
+
+[ "${FULL_LOAD:-}" ] || unset test_threads_wait_for_a_recorder_that_lacks_a_cpu
+run_tests "$@"
