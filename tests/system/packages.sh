@@ -48,15 +48,35 @@ share_folder() {
 	chmod 777 . ..
 }
 
-test_the_packages_install_and_dkms_builds_the_modules() {
-	dpkg -i "$BUILD"/deb/*.deb
-	dkms status >out
-	expect_text out "^wavetap/.*$(uname -r).*: installed$"
+test_the_packages_install() {
+	dpkg -i "$BUILD"/deb/{lib*,wavetap_*}.deb
 	expect_equal "$(getent group wavetap | cut -d: -f1,4)" wavetap:
 	expect_equal "$(systemctl is-enabled wavetap-catch)" disabled
-	test ! -e /sys/module/wavetap
+	expect_equal "$(systemctl list-units --no-legend 'wavetap-*')" ''
 	useradd -G wavetap member
 	useradd stranger
+}
+
+test_dkms_builds_the_modules_for_a_server_that_gave_up() {
+	local drop_in=/run/systemd/system/wavetap-serve@.service.d
+	mkdir $drop_in
+	printf '[Unit]\nStartLimitBurst=1\n' >$drop_in/impatient.conf
+	systemctl daemon-reload
+	modprobe drm
+	insmod "$MOCKS/mock_amdgpu.ko"
+	wait_until is wavetap-serve@amdgpu0 failed
+	expect_status 1 wavetap doctor
+	expect_text out '^problem +module'
+
+	dpkg -i "$BUILD"/deb/wavetap-dkms_*.deb
+	dkms status >out
+	expect_text out "^wavetap/.*$(uname -r).*: installed$"
+	wait_until has_rights /dev/wavetap/amdgpu0/waves '660 wavetap'
+	expect_equal "$(modinfo -n wavetap)" "/lib/modules/$(uname -r)/updates/dkms/wavetap.ko"
+	rm -r $drop_in
+	systemctl daemon-reload
+	wait_until rmmod mock_amdgpu
+	wait_until rmmod wavetap_host wavetap
 }
 
 test_the_package_records_and_a_reader_builds() {
