@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* An output that adds one period up: the busiest states, and what is still in flight. */
+/* An output that adds one period up: the busiest states, what is in flight, and the waves. */
 #include "monitor/private.h"
 #include "util/error.h"
 #include "util/json.h"
@@ -7,6 +7,15 @@
 #define ROWS_MAX 10
 /* Bounds what is carried over, if a provider begins intervals and never ends them. */
 #define CARRIED_MAX 65536
+
+/* What is worth a screen of all that formats add to a report, with the names that it has there. */
+static const struct {
+	const char *from, *to;
+} highlights[] = {
+	{ "verdict", "verdict" },
+	{ "occupancy", "occupancy" },
+	{ "pc_histogram", "hottest_pcs" },
+};
 
 /* One state on one track. */
 struct row {
@@ -18,10 +27,9 @@ struct row {
 
 struct activity {
 	struct wt_output output;
-	int64_t from, until;
+	struct wt_period *period;
 	struct wt_map by_key;
 	WT_ARRAY(struct row *) rows;
-	struct wt_map *open;
 };
 
 static struct row *find_row(struct activity *activity, struct wt_state *state,
@@ -41,6 +49,26 @@ static struct row *find_row(struct activity *activity, struct wt_state *state,
 	return wt_array_add(&activity->rows, row) ? NULL : row;
 }
 
+static void begin_interval(struct wt_output *output, struct wt_lane *lane,
+			   const struct wt_details *details)
+{
+	struct wt_period *period = container_of(output, struct activity, output)->period;
+
+	period->has_begun = true;
+	period->begun = lane->top->start;
+}
+
+static int keep_open(struct wt_period *period, int64_t start)
+{
+	const struct wavetap_record *moved = wt_map_get(&period->moved, &start, sizeof(start));
+	int err;
+
+	if (period->open.count >= CARRIED_MAX)
+		return 0;
+	err = wt_map_put(&period->open, &start, sizeof(start), period);
+	return err || !moved ? err : wt_map_put(&period->open, &moved->time, sizeof(start), period);
+}
+
 static void end_interval(struct wt_output *output, struct wt_lane *lane, int64_t time,
 			 enum wt_ending ending, uint64_t calls, const struct wt_details *details)
 {
@@ -55,14 +83,13 @@ static void end_interval(struct wt_output *output, struct wt_lane *lane, int64_t
 		output->error = wt_no_memory();
 		return;
 	}
-	row->busy_ns += (uint64_t)MAX(time - MAX(interval->start, activity->from), 0);
+	row->busy_ns += (uint64_t)MAX(time - MAX(interval->start, activity->period->from), 0);
 	row->ended += ending == WT_ENDED ? calls : 0;
-	if (ending != WT_UNFINISHED || time < activity->until)
+	if (ending != WT_UNFINISHED || time < activity->period->until)
 		return;
 	row->in_flight++;
 	row->oldest_ns = MAX(row->oldest_ns, (uint64_t)(time - interval->start));
-	if (activity->open->count < CARRIED_MAX &&
-	    wt_map_put(activity->open, &interval->start, sizeof(interval->start), activity))
+	if (keep_open(activity->period, interval->start))
 		output->error = -ENOMEM;
 }
 
@@ -111,18 +138,38 @@ static int add_tables(struct activity *activity, struct json_object *report)
 	return err;
 }
 
-int wt_report_activity(struct wavetap_input *input, int64_t from, int64_t until,
-		       struct json_object *report, struct wt_map *open)
+static int add_highlight(struct json_object *report, const char *key, struct json_object *value)
 {
-	struct activity activity = {
-		.output.end = end_interval, .from = from, .until = until, .open = open
-	};
+	if (json_object_is_type(value, json_type_array) &&
+	    json_object_array_length(value) > ROWS_MAX)
+		json_object_array_del_idx(value, ROWS_MAX,
+					  json_object_array_length(value) - ROWS_MAX);
+	return value ? wt_json_add(report, key, json_object_get(value)) : 0;
+}
+
+static int add_highlights(struct wavetap_input *input, struct json_object *report)
+{
+	struct json_object *all = json_object_new_object();
+	int err = all ? 0 : wt_no_memory();
+
+	wt_array_for_each(decoder, &input->decoders)
+		if (!err && decoder->format->report)
+			err = decoder->format->report(decoder->state, all);
+	for (size_t i = 0; !err && i < ARRAY_SIZE(highlights); i++)
+		err = add_highlight(report, highlights[i].to,
+				    json_object_object_get(all, highlights[i].from));
+	json_object_put(all);
+	return err;
+}
+
+int wt_report_activity(struct wavetap_input *input, struct wt_period *period,
+		       struct json_object *report)
+{
+	struct activity activity = { { .begin = begin_interval, .end = end_interval }, period };
 	int err = wt_input_draw(input, &activity.output, NULL);
 
 	err = err ?: add_tables(&activity, report);
-	wt_array_for_each(decoder, &input->decoders)
-		if (!err && decoder->format->report)
-			err = decoder->format->report(decoder->state, report);
+	err = err ?: add_highlights(input, report);
 	wt_map_clear(&activity.by_key, free);
 	wt_array_free(&activity.rows);
 	return err;

@@ -13,7 +13,18 @@
 
 #include "input/reading.h"
 
-#define WT_BACKLOG_BATCH 64
+/* One period, while it is being read. */
+struct wt_period {
+	int64_t from, until;
+
+	/* The start of an interval that the record in hand has begun. */
+	bool has_begun;
+	int64_t begun;
+	/* By start, the records that a decoder has drawn at another time than their own. */
+	struct wt_map moved;
+	/* The times of the records that began what is in flight. */
+	struct wt_map open;
+};
 
 /* One ring's records of this period, with a marker for each gap. */
 struct wt_backlog {
@@ -21,16 +32,20 @@ struct wt_backlog {
 	struct wt_buffer records;
 	uint64_t overflow; /* records that found it full */
 
+	struct wt_period *period;
 	size_t read;
-	int64_t time, until;
+	size_t due; /* what lies beyond is the next period's */
+	int64_t time;
+	struct wavetap_record *in_hand;
 	struct wt_break gap;
-	struct wt_record batch[WT_BACKLOG_BATCH];
+	struct wt_record batch;
 };
 
 struct wt_watched {
 	struct wavetap_channel_info channel;
 	struct wt_buffer definitions;
 	bool has_ended;
+	char *error; /* why it has, if it failed */
 	size_t ring_count;
 	struct wt_backlog rings[];
 };
@@ -38,17 +53,18 @@ struct wt_watched {
 /* backlog.c */
 
 int wt_watched_take(struct wt_watched *watched, const struct wavetap_batch *batch);
-/* Presents the period, which ends at @until, as a channel of @input. */
-int wt_watched_present(struct wt_watched *watched, struct wavetap_input *input, int64_t until);
-/* Starts the next period, with the records whose time is a key of @open. */
-void wt_watched_carry_over(struct wt_watched *watched, const struct wt_map *open);
+/* Presents the records of @period as a channel of @input. */
+int wt_watched_present(struct wt_watched *watched, struct wavetap_input *input,
+		       struct wt_period *period);
+/* Leaves the records that the period after @period needs. */
+void wt_watched_carry_over(struct wt_watched *watched, const struct wt_period *period);
 void wt_watched_free(struct wt_watched *watched);
 
 /* activity.c */
 
-/* Reads @input, and adds its members to @report. The starts of what is in flight go to @open. */
-int wt_report_activity(struct wavetap_input *input, int64_t from, int64_t until,
-		       struct json_object *report, struct wt_map *open);
+/* Reads @input, adds its members to @report, and fills in what is open in @period. */
+int wt_report_activity(struct wavetap_input *input, struct wt_period *period,
+		       struct json_object *report);
 
 /* rates.c */
 
@@ -60,5 +76,7 @@ struct wt_rates {
 /* Adds "channels" to @report, with what has changed in the @ns since the last call. */
 int wt_report_rates(struct wt_rates *rates, const char *device, int64_t ns,
 		    struct json_object *report);
+/* Whether @channel was there at that call. */
+bool wt_rates_have(const struct wt_rates *rates, const struct wavetap_channel_info *channel);
 
 #endif

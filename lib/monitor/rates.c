@@ -4,16 +4,27 @@
 #include "util/error.h"
 #include "util/json.h"
 
+static const struct wavetap_channel_status *find(const struct wt_rates *rates,
+						 const struct wavetap_channel_info *channel)
+{
+	for (size_t i = 0; i < rates->count; i++)
+		if (!memcmp(&rates->channels[i].channel, channel, sizeof(*channel)))
+			return &rates->channels[i];
+	return NULL;
+}
+
+bool wt_rates_have(const struct wt_rates *rates, const struct wavetap_channel_info *channel)
+{
+	return find(rates, channel);
+}
+
 static struct wavetap_channel_status find_before(const struct wt_rates *rates,
 						 const struct wavetap_channel_status *now)
 {
-	for (const struct wavetap_channel_status *old = rates->channels;
-	     old && old < rates->channels + rates->count; old++)
-		/* Fewer records than before: it is a new device under the old name. */
-		if (!memcmp(&old->channel, &now->channel, sizeof(old->channel)) &&
-		    old->records <= now->records)
-			return *old;
-	return (struct wavetap_channel_status){ 0 };
+	const struct wavetap_channel_status *old = find(rates, &now->channel);
+
+	/* Fewer records than before: it is a new device under the old name. */
+	return old && old->records <= now->records ? *old : (struct wavetap_channel_status){ 0 };
 }
 
 static int add_rate(struct json_object *row, const char *key, uint64_t count, int64_t ns)

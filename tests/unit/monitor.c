@@ -2,6 +2,7 @@
 /* The live monitor, on a provider whose jobs the test begins and ends. */
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <wavetap/wavetap.h>
 
@@ -41,12 +42,18 @@ static struct wavetap_provider *plug(void)
 	return provider;
 }
 
-static void publish(struct wavetap_provider *provider, uint32_t type, struct job job)
+static void publish_at(struct wavetap_provider *provider, int64_t time, uint32_t type,
+		       struct job job)
 {
 	struct wavetap_feed *feed = wavetap_provider_feed(provider, 0);
 
-	assert_ok(wavetap_feed_add(feed, (uint64_t)wt_monotonic_ns(), type, &job, sizeof(job)));
+	assert_ok(wavetap_feed_add(feed, (uint64_t)time, type, &job, sizeof(job)));
 	assert_ok(wavetap_feed_publish(feed));
+}
+
+static void publish(struct wavetap_provider *provider, uint32_t type, struct job job)
+{
+	publish_at(provider, wt_monotonic_ns(), type, job);
 }
 
 /* The report lasts until the next call; a NULL @monitor only frees it. */
@@ -130,6 +137,48 @@ static void devices_come_and_go(void **state)
 	wavetap_monitor_close(monitor);
 }
 
+/* On several CPUs, a record from after the period's end may lack those that led to it. */
+static void a_record_waits_for_its_period(void **state)
+{
+	struct wavetap_provider *provider = plug();
+	struct wavetap_monitor *monitor;
+	int64_t due;
+
+	assert_ok(wavetap_monitor_open(NULL, &monitor));
+	due = wt_monotonic_ns() + 50 * NS_PER_MS;
+	publish_at(provider, due, BEGIN, (struct job){ 1, "soon" });
+	while (!row(next_period(monitor), "in_flight", "name", "soon"))
+		assert_true(wt_monotonic_ns() < due + 60 * NS_PER_S);
+	assert_true(wt_monotonic_ns() >= due);
+
+	publish_at(provider, due + 3600 * NS_PER_S, BEGIN, (struct job){ 2, "far off" });
+	assert_non_null(row(next_period(monitor), "in_flight", "name", "far off"));
+	wavetap_monitor_close(monitor);
+	wavetap_provider_close(provider);
+}
+
+static const char *first_note(struct wavetap_monitor *monitor)
+{
+	struct json_object *notes = json_object_object_get(next_period(monitor), "notes");
+
+	return json_object_get_string(json_object_array_get_idx(notes, 0)) ?: "";
+}
+
+static void a_failure_is_shown_as_long_as_its_device(void **state)
+{
+	struct wavetap_provider *provider = plug();
+	struct wavetap_monitor *monitor;
+
+	assert_ok(wavetap_monitor_open(NULL, &monitor));
+	wavetap_feed_end(wavetap_provider_feed(provider, 0), "on fire");
+	for (int period = 0; period < 3; period++)
+		assert_non_null(strstr(first_note(monitor), "on fire"));
+	wavetap_provider_close(provider);
+	next_period(monitor);
+	assert_string_equal(first_note(monitor), "");
+	wavetap_monitor_close(monitor);
+}
+
 static int set_up(void **state)
 {
 	return wavetap_init();
@@ -146,6 +195,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_job_stays_in_flight_across_periods),
 		cmocka_unit_test(devices_come_and_go),
+		cmocka_unit_test(a_record_waits_for_its_period),
+		cmocka_unit_test(a_failure_is_shown_as_long_as_its_device),
 	};
 
 	return cmocka_run_group_tests(tests, set_up, tear_down);

@@ -6,16 +6,15 @@
 #ifdef HAVE_NCURSES
 
 #include <curses.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 #include <wchar.h>
 
-#define SIDE_STEP 20
-
 static SCREEN *terminal;
 static char *shown;
-static int top, left;
+static int top, left, widest;
 
 bool screen_open(void)
 {
@@ -39,12 +38,16 @@ void screen_close(void)
 	free(shown);
 }
 
-/* Draws the part of the line that is in view. A byte that is no character here becomes '?'. */
-static void draw_line(int row, const char *at, const char *end)
+/*
+ * Draws the part of the line that is in view, and gives the width of the whole. A byte that is no
+ * character here becomes '?'.
+ */
+static int draw_line(int row, const char *at, const char *end)
 {
 	mbstate_t state = { 0 };
+	int column = 0;
 
-	for (int column = -left, width; at < end; column += width) {
+	for (int width; at < end; column += width) {
 		wchar_t character;
 		ssize_t length = (ssize_t)mbrtowc(&character, at, (size_t)(end - at), &state);
 
@@ -54,28 +57,41 @@ static void draw_line(int row, const char *at, const char *end)
 		}
 		at += MAX(length, 1);
 		width = wcwidth(character);
-		if (column >= 0 && column + width <= COLS)
-			mvaddnwstr(row, column, &character, 1);
+		if (row >= 0 && row < LINES - 1 && column >= left && column + width <= left + COLS)
+			mvaddnwstr(row, column - left, &character, 1);
 	}
+	return column;
+}
+
+static void draw_status(int lines)
+{
+	char text[96];
+
+	snprintf(text, sizeof(text), "q quits, arrows scroll%s%s%s%s", top ? " | more above" : "",
+		 top + LINES - 1 < lines ? " | more below" : "", left ? " | more left" : "",
+		 left + COLS < widest ? " | more right" : "");
+	attron(A_REVERSE);
+	mvaddnstr(LINES - 1, 0, text, COLS);
+	attroff(A_REVERSE);
 }
 
 static void draw(void)
 {
-	static const char keys[] = "q quits, arrows scroll";
 	int lines = 0, row = 0;
 
 	for (const char *at = shown; at && *at; at++)
 		lines += *at == '\n';
 	top = MAX(MIN(top, lines - (LINES - 1)), 0);
-	left = MAX(left, 0);
+	left = MAX(MIN(left, widest - COLS), 0);
 
 	erase();
-	for (const char *at = shown, *end; at && (end = strchr(at, '\n')); at = end + 1, row++)
-		if (row >= top && row - top < LINES - 1)
-			draw_line(row - top, at, end);
-	attron(A_REVERSE);
-	mvaddnstr(LINES - 1, 0, keys, COLS);
-	attroff(A_REVERSE);
+	widest = 0;
+	for (const char *at = shown, *end; at && (end = strchr(at, '\n')); at = end + 1, row++) {
+		int width = draw_line(row - top, at, end);
+
+		widest = MAX(widest, width);
+	}
+	draw_status(lines);
 	refresh();
 }
 
@@ -93,7 +109,7 @@ bool screen_handle_input(void)
 			return false;
 		top += (key == KEY_DOWN) - (key == KEY_UP);
 		top += ((key == KEY_NPAGE) - (key == KEY_PPAGE)) * (LINES - 1);
-		left += ((key == KEY_RIGHT) - (key == KEY_LEFT)) * SIDE_STEP;
+		left += ((key == KEY_RIGHT) - (key == KEY_LEFT)) * MAX(COLS / 2, 1);
 		draw();
 	}
 	return true;

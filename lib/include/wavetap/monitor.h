@@ -23,7 +23,8 @@ int wavetap_monitor_read(struct wavetap_monitor *monitor);
 
 /*
  * What happened since the last call, as a JSON object that the caller frees:
- * "channels", "busiest", "in_flight", and what the channels' formats add to a report.
+ * "period_ns", "notes", "channels", "busiest" and "in_flight", and while waves are
+ * read "verdict", "occupancy" and "hottest_pcs". It flushes the channels first.
  */
 int wavetap_monitor_report(struct wavetap_monitor *monitor, char **json);
 
