@@ -1,16 +1,14 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: MIT
 #
-# Runs the wavetap commands in the manual's code blocks, on made-up inputs. Those that need root or
-# a device, which the tests in the guest cover, only have their options checked.
+# Runs the wavetap commands of the manual and of --help, on made-up inputs. Those that need root or
+# a device only have their options checked here.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
-
-# commands PAGE: its lines that call wavetap, from sh blocks and from prompts in other blocks.
-commands() {
-	awk '/^```/ { inside = !inside; is_script = $0 == "```sh"; next }
-	     inside && (sub(/^\$ /, "") || is_script) && /(^|[ =])wavetap [a-z]/' "$1"
-}
+# shellcheck source=tests/manual.sh
+. "$ROOT/tests/manual.sh"
+# shellcheck source=tests/waves-lib.sh
+. "$ROOT/tests/waves-lib.sh"
 
 make_programs() {
 	mkdir bin
@@ -30,6 +28,7 @@ make_input() {
 	-* | *=*) ;;
 	*.wavetap) command wavetap record -o "$1" -- emitting push:main sleep:5 pop:main ;;
 	*.pkts) packets out 0 'hello' >"$1" ;;
+	*.txt) wave 10.3 0 0 1 2 3 0x7000 >"$1" ;;
 	ovni/) ovni-generate ovni calls 2 10 ;;
 	PROF_* | profiles/)
 		echo 'device 0 5 50; begin 1 0 1; end 1 0 3' | msprof-folder "${1/%\//\/PROF_1}"
@@ -37,17 +36,11 @@ make_input() {
 	esac
 }
 
+# check_options LINE: of its last wavetap command.
 check_options() {
-	local words=()
-	while (($#)) && [ "$1" != -- ]; do
-		words+=("$1")
-		shift
-	done
+	local words
+	read -ra words <<<"$(sed -E 's/ -- .*//; s/ *[#|].*//; s/ &$//; s/.*(^|[ /])wavetap //' <<<"$1")"
 	command wavetap "${words[@]}" --help >/dev/null
-}
-
-sudo() {
-	[ "$1" != wavetap ] || check_options "${@:2}"
 }
 
 less() {
@@ -60,16 +53,12 @@ grep() {
 
 # ask_recorder REQUEST: of the page's own recorder, since other tests run theirs meanwhile.
 ask_recorder() {
-	wait_until command wavetap "$1" "$!"
+	wait_until command wavetap "$1" "$recorder"
 }
 
 wavetap() {
 	local word before=
 	case "$*" in
-	'record -k '[fkw]* | 'record --paused -k kernel'* | waves | 'printf -d'* | top | doctor)
-		check_options "$@"
-		return
-		;;
 	pause | resume | snapshot)
 		ask_recorder "$1"
 		return
@@ -77,25 +66,53 @@ wavetap() {
 	record*'./server') exec wavetap "$@" ;;
 	esac
 	for word; do
-		if [ "$before" = -o ]; then rm -rf "$word"; elif [ ! -e "$word" ]; then make_input "$word"; fi
+		if [ "$before" = -o ]; then rm -rf "$word"; elif [ ! -e "$word" ]; then make_input "$word" >&2; fi
 		before=$word
 	done
 	command wavetap "$@"
 }
 
+# try_lines <LINES: counts them in $count.
+try_lines() {
+	local line
+	while read -r line; do
+		echo "$line"
+		if needs_device "$line"; then
+			check_options "$line"
+		else
+			eval "$line" </dev/null >printed
+			[[ $line != *'&' ]] || recorder=$!
+		fi
+		((++count))
+	done
+}
+
 test_the_commands_of_every_page_work() {
-	local page line count=0
+	local page count=0
 	make_programs
 	for page in "$ROOT"/README.md "$ROOT"/docs/*.md; do
-		while read -r line; do
-			echo "$page: $line"
-			eval "$line" </dev/null >printed
-			((++count))
-		done < <(commands "$page")
+		try_lines < <(commands_of "$page")
 	done
 	touch finished
 	wait
 	((count >= 30)) || fail "only $count commands were found"
+}
+
+sleep() {
+	command sleep 0.01
+}
+
+test_the_examples_of_every_help_work() {
+	local name count=0
+	make_programs
+	for name in $(subcommands); do
+		# pause, resume and snapshot need a recording to steer.
+		[ "$name" != pause ] || try_lines <<<'wavetap record --flight -o steered.wavetap -- ./server &'
+		try_lines < <(examples_of "$name" | sed -E 's|(\./server) +#.*|\1 \&|; s/(--(from|to) [0-9.]+)s/\1ms/g')
+	done
+	touch finished
+	wait
+	((count >= 25)) || fail "only $count examples were found"
 }
 
 test_every_link_leads_somewhere() {

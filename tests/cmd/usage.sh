@@ -3,10 +3,8 @@
 # What every subcommand does alike.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
-
-subcommands() {
-	wavetap --help | awk '/^  [a-z]/ { print $1 }'
-}
+# shellcheck source=tests/manual.sh
+. "$ROOT/tests/manual.sh"
 
 test_wrong_usage_exits_2() {
 	expect_status 2 wavetap
@@ -30,8 +28,8 @@ test_every_option_is_in_a_man_page() {
 	[ -d "$BUILD/man" ] || skip "this build has no man pages"
 	for command in $(subcommands); do
 		tr -d '\\&' <"$BUILD/man/wavetap-$command.1" >page
-		for option in $(wavetap "$command" --help | grep -oE -- '--[a-z][a-z-]+' || true); do
-			expect_text page "$option"
+		for option in $(wavetap "$command" --help | sed -nE 's/^ +(-., )?(--[a-z-]+).*/\2/p'); do
+			expect_text page "^fB(-., )?$option"
 		done
 	done
 }

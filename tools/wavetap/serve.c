@@ -100,6 +100,6 @@ const struct command serve_command = {
 		"\n"
 		"Examples:\n"
 		"  sudo wavetap serve\n"
-		"  sudo wavetap serve --replay job.wavetap & sudo wavetap record -k replay\n",
+		"  sudo wavetap serve --replay job.wavetap    # then, beside it: wavetap record -k replay\n",
 	.run = run,
 };
