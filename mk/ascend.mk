@@ -23,7 +23,7 @@ CANN_DRIVER := $(CANN)/libascend_hal.so
 
 test-programs vm-programs bench-programs: $(CANN_DRIVER) $(CANN_WORKLOAD)
 check-threads check-unit: $(CANN_DRIVER)
-bench-programs: $(O)/tests/programs/msprof-folder
+bench-programs check-threads: $(O)/tests/programs/msprof-folder
 
 $(CANN_DRIVER): $(call objects,tests/mocks/cann-hal.c)
 $(CANN)/libprofapi.so: $(call unsanitized,tests/mocks/cann-profapi.c)

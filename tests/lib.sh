@@ -68,6 +68,10 @@ csv_columns() {
 		{ for (i = 1; i <= count; i++) printf "%s%s", $at[wanted[i]], i < count ? " " : "\n" }'
 }
 
+on_one_cpu() {
+	taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')" "$@"
+}
+
 as_nobody() {
 	"$ROOT/tests/vm/as-nobody" "$@"
 }

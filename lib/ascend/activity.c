@@ -2,53 +2,26 @@
 /* The life of an activity, of any kind: to the timeline, the report's sums and the caller. */
 #include <errno.h>
 
-#include "ascend/decoder.h"
+#include "ascend/activity.h"
 
-/* On one NPU. Past it, all are given up: their ends cannot be coming. */
-#define OPEN_MAX       65536
 #define UNFINISHED_MAX 1000
 
-static WT_COLD int give_up_all(struct wt_npu *npu, int64_t time)
+int wt_npu_make_way(struct wt_npu *npu, struct wt_npu_table *table, uint64_t key, int64_t time)
 {
-	int err = wt_npu_cut(npu, WT_NPU_STARS, time, true);
+	struct wt_npu_activity *older = wt_npu_find(table, key);
+	int err = older ? wt_npu_end(npu, older, time, WAVETAP_ASCEND_END_LOST) : 0;
 
-	return err ?: wt_npu_cut(npu, WT_NPU_FIRMWARE, time, true);
+	if (npu->open_count >= WT_NPU_OPEN_MAX) {
+		err = err ?: wt_npu_cut(npu, WT_NPU_STARS, time, true);
+		err = err ?: wt_npu_cut(npu, WT_NPU_FIRMWARE, time, true);
+	}
+	return err ?: wt_npu_reserve(table);
 }
 
 int wt_npu_begin(struct wt_npu *npu, struct wt_npu_activity *activity, struct wt_npu_table *table,
-		 uint64_t key, struct wt_npu_launch *launch)
+		 uint64_t key)
 {
-	int64_t time = activity->shown.start_ns;
-
-	if (unlikely(!activity->name))
-		return -ENOMEM;
-	if (likely(table)) {
-		struct wt_npu_activity *older = wt_npu_find(table, key);
-		int err = unlikely(older) ? wt_npu_end(npu, older, time, WAVETAP_ASCEND_END_LOST) :
-					    0;
-
-		if (unlikely(npu->open_count >= OPEN_MAX))
-			err = err ?: give_up_all(npu, time);
-		err = err ?: wt_npu_reserve(table);
-		if (unlikely(err))
-			return err;
-		activity->table = table;
-		activity->entry.key = key;
-		wt_npu_append(table, &activity->entry);
-	}
-	activity->shown.name = activity->name->text;
-	LIST_INSERT_HEAD(&npu->open, activity, link);
-	npu->open_count++;
-	npu->first = MIN(npu->first, time);
-	return npu->decoder->timeline ? wt_npu_draw_begin(npu, activity, launch) : 0;
-}
-
-static WT_INLINE int hand_over(struct wt_npu_decoder *decoder, struct wt_npu_activity *activity)
-{
-	int result = decoder->handler ? decoder->handler(&activity->shown, decoder->context) : 0;
-
-	wt_npu_pool_put(&decoder->activity_pool, &activity->entry);
-	return MIN(result, 0);
+	return activity->name ? wt_npu_begin_inline(npu, activity, table, key, NULL) : -ENOMEM;
 }
 
 int wt_npu_instant(struct wt_npu *npu, struct wt_npu_activity *activity)
@@ -57,9 +30,9 @@ int wt_npu_instant(struct wt_npu *npu, struct wt_npu_activity *activity)
 		return -ENOMEM;
 	activity->shown.name = activity->name->text;
 	activity->shown.status = WAVETAP_ASCEND_INSTANT;
-	if (npu->decoder->timeline && wt_npu_draw_begin(npu, activity, NULL))
+	if (npu->decoder->timeline && wt_npu_draw_instant(npu, activity))
 		return -ENOMEM;
-	return hand_over(npu->decoder, activity);
+	return wt_npu_hand_over(npu->decoder, activity);
 }
 
 static int compare_times(const void *left, const void *right)
@@ -70,7 +43,7 @@ static int compare_times(const void *left, const void *right)
 }
 
 /* Keeps the unions' memory in step with what is open, and not with the length of the input. */
-static WT_COLD int thin_covers(struct wt_npu *npu)
+int wt_npu_thin_covers(struct wt_npu *npu)
 {
 	struct wt_npu_cover *const covers[] = { &npu->compute, &npu->communication, &npu->busy };
 	int64_t *starts = calloc(npu->open_count + 1, sizeof(*starts));
@@ -90,26 +63,21 @@ static WT_COLD int thin_covers(struct wt_npu *npu)
 	return 0;
 }
 
-static WT_INLINE int cover(struct wt_npu *npu, const struct wt_npu_activity *activity, int64_t end)
+int wt_npu_cover_mixed(struct wt_npu *npu, const struct wt_npu_activity *activity, int64_t end)
 {
 	struct wt_npu_cover *own = activity->computes ? &npu->compute : &npu->communication;
 	int64_t start = activity->shown.start_ns;
 
-	if (unlikely(wt_npu_cover_add(own, start, end) || wt_npu_cover_add(&npu->busy, start, end)))
+	if (!npu->busy.pieces.count && wt_npu_cover_copy(&npu->busy, &npu->compute))
 		return -ENOMEM;
-	return unlikely(MAX(own->pieces.count, npu->busy.pieces.count) >= npu->thin_at) ?
-		       thin_covers(npu) :
-		       0;
+	if (wt_npu_cover_add(own, start, end) || wt_npu_cover_add(&npu->busy, start, end))
+		return -ENOMEM;
+	if (MAX(own->pieces.count, npu->busy.pieces.count) < npu->thin_at)
+		return 0;
+	return wt_npu_thin_covers(npu);
 }
 
-static WT_INLINE void add_to_sums(struct wt_npu_sums *sums, uint64_t duration)
-{
-	sums->count++;
-	sums->total_ns += duration;
-	sums->max_ns = MAX(sums->max_ns, duration);
-}
-
-static WT_COLD int list_unfinished(const struct wt_npu *npu, const struct wt_npu_activity *activity)
+int wt_npu_list_unfinished(const struct wt_npu *npu, const struct wt_npu_activity *activity)
 {
 	struct wt_npu_decoder *decoder = npu->decoder;
 	bool is_lost = activity->shown.status == WAVETAP_ASCEND_END_LOST;
@@ -122,7 +90,7 @@ static WT_COLD int list_unfinished(const struct wt_npu *npu, const struct wt_npu
 			    (struct wt_npu_unfinished){ activity->shown, npu });
 }
 
-static void leave_operation(struct wt_npu *npu, struct wt_npu_activity *activity)
+void wt_npu_release_operation(struct wt_npu *npu, struct wt_npu_activity *activity)
 {
 	struct wt_npu_operation *operation = activity->operation;
 
@@ -145,32 +113,7 @@ static void leave_operation(struct wt_npu *npu, struct wt_npu_activity *activity
 int wt_npu_end(struct wt_npu *npu, struct wt_npu_activity *activity, int64_t time,
 	       enum wavetap_ascend_status status)
 {
-	int err = 0;
-
-	time = MAX(time, activity->shown.start_ns);
-	activity->shown.duration_ns = time - activity->shown.start_ns;
-	activity->shown.status = status;
-	if (likely(activity->table))
-		wt_npu_remove(activity->table, &activity->entry);
-	LIST_REMOVE(activity, link);
-	npu->open_count--;
-	npu->last = MAX(npu->last, time);
-	if (activity->stream->latest == activity)
-		activity->stream->latest = NULL;
-	if (unlikely(activity->operation))
-		leave_operation(npu, activity);
-
-	if (unlikely(status != WAVETAP_ASCEND_ENDED))
-		err = list_unfinished(npu, activity);
-	else if (activity->list != WT_NPU_LISTS)
-		add_to_sums(&activity->name->sums[activity->list], activity->shown.duration_ns);
-	if (npu->decoder->timeline) {
-		if ((activity->computes || activity->communicates) &&
-		    status != WAVETAP_ASCEND_END_LOST)
-			err = err ?: cover(npu, activity, time);
-		wt_npu_draw_end(npu, activity);
-	}
-	return err ?: hand_over(npu->decoder, activity);
+	return wt_npu_end_inline(npu, activity, time, status);
 }
 
 /* A field that jumps at most records counts something else. */
@@ -212,7 +155,7 @@ int wt_npu_cut(struct wt_npu *npu, enum wt_npu_record record, int64_t time, bool
 	int err = 0;
 
 	if (is_gap && record == WT_NPU_STARS)
-		npu->gap_at = time;
+		wt_npu_note_gap(npu, time);
 	for (; !err && activity; activity = next) {
 		next = LIST_NEXT(activity, link);
 		if ((activity->table == &npu->ranges) == (record == WT_NPU_FIRMWARE))

@@ -118,12 +118,10 @@ static int add_live_stream(struct wavetap_ascend_live *live, struct wavetap_subs
 {
 	const struct wt_channel_desc desc = { WT_ASCEND_FORMAT, from->channel.desc.name,
 					      .device = from->channel.device };
-	struct live_stream *own = calloc(1, sizeof(*own));
+	struct live_stream *own = wt_array_add_new(&live->streams);
 
-	if (!own || wt_array_add(&live->streams, own)) {
-		free(own);
-		return wt_no_memory();
-	}
+	if (!own)
+		return -ENOMEM;
 	snprintf(own->origin, sizeof(own->origin), "%s/%s", desc.device, desc.name);
 	own->stream.origin = own->origin;
 	from->user = own;

@@ -38,6 +38,14 @@ int wt_npu_cover_insert(struct wt_npu_cover *cover, int64_t start, int64_t end)
 	return 0;
 }
 
+int wt_npu_cover_copy(struct wt_npu_cover *cover, const struct wt_npu_cover *from)
+{
+	wt_array_for_each(piece, &from->pieces)
+		if (wt_array_add(&cover->pieces, *piece))
+			return -ENOMEM;
+	return 0;
+}
+
 void wt_npu_cover_thin(struct wt_npu_cover *cover, const int64_t *starts, size_t count)
 {
 	struct wt_npu_piece *pieces = cover->pieces.items;

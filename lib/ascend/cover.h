@@ -41,6 +41,9 @@ static WT_INLINE int wt_npu_cover_add(struct wt_npu_cover *cover, int64_t start,
 	return 0;
 }
 
+/* Into an empty one. */
+int wt_npu_cover_copy(struct wt_npu_cover *cover, const struct wt_npu_cover *from);
+
 static inline int64_t wt_npu_cover_total(const struct wt_npu_cover *cover)
 {
 	return cover->pieces.count ? cover->pieces.items[cover->pieces.count - 1].total : 0;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The format "ascend", as the input sees it. */
-#include "ascend/decoder.h"
+#include "ascend/activity.h"
 
 #include <wavetap/base.h>
 
@@ -26,6 +26,7 @@ static void close_decoder(void *context)
 	struct wt_npu_decoder *decoder = context;
 
 	wt_npu_free_objects(decoder);
+	wt_npu_pool_free(&decoder->stream_pool);
 	wt_npu_pool_free(&decoder->launch_pool);
 	wt_npu_pool_free(&decoder->activity_pool);
 	wt_npu_pool_free(&decoder->operation_pool);
@@ -76,13 +77,11 @@ static int add_device_channel(struct wt_npu_channel *own, bool has_rate)
 static int add_channel(struct wt_channel *channel)
 {
 	struct wt_npu_decoder *decoder = channel->decoder;
-	struct wt_npu_channel *own = calloc(1, sizeof(*own));
+	struct wt_npu_channel *own = wt_array_add_new(&decoder->channels);
 	bool has_rate;
 
-	if (!own || wt_array_add(&decoder->channels, own)) {
-		free(own);
-		return wt_no_memory();
-	}
+	if (!own)
+		return -ENOMEM;
 	channel->state = own;
 	own->decoder = decoder;
 	own->channel = channel;
@@ -156,6 +155,15 @@ static WT_COLD int tell_of_jump(struct wt_stream *stream, const struct wt_record
 	return wt_npu_submit(own, time, WT_NPU_JUMPED, "", 0);
 }
 
+static WT_INLINE int decode_stars(struct wt_npu_channel *own, int64_t time, const void *data)
+{
+	int result = WT_NPU_WAITING;
+
+	if (likely(!own->decoder->queue.count))
+		result = wt_npu_stars(own->npu, time, data);
+	return likely(result != WT_NPU_WAITING) ? result : wt_npu_delay(own, time, data);
+}
+
 static WT_INLINE int decode_device(struct wt_stream *stream, const struct wt_record *record,
 				   int64_t time)
 {
@@ -175,12 +183,8 @@ static WT_INLINE int decode_device(struct wt_stream *stream, const struct wt_rec
 	}
 	if (unlikely(WT_NPU_JUMP(record->type)) && tell_of_jump(stream, record, time))
 		return -ENOMEM;
-	if (likely(what == WT_NPU_STARS && !npu->decoder->queue.count)) {
-		int result = wt_npu_stars(npu, time, record->data);
-
-		if (likely(result != WT_NPU_WAITING))
-			return result;
-	}
+	if (likely(what == WT_NPU_STARS))
+		return decode_stars(own, time, record->data);
 	return wt_npu_submit(own, time, what, record->data, wt_npu_least_size(what));
 }
 
@@ -226,34 +230,31 @@ static __attribute__((noinline)) int decode_any(struct wt_stream *stream,
 		}
 		err = own->npu ? decode_device(stream, record, time) :
 				 decode_host(own, record, time);
-		if (unlikely(decoder->queue.count))
-			err = err ?: wt_npu_drain(decoder);
+		if (!err && decoder->queue.count)
+			err = wt_npu_drain(decoder);
 	}
 	return err ?: decoder->error;
 }
 
-/* The merge mostly brings one plain record, with nothing waiting: spare it the rest. */
+/* The merge mostly brings one plain record: spare it the rest. */
 static int decode(struct wt_stream *stream, const struct wt_record *records, size_t count)
 {
 	struct wt_npu_channel *own = stream->state;
 	struct wt_npu_decoder *decoder = own->decoder;
 	int result;
 
-	if (unlikely(count != 1 || decoder->queue.count ||
-		     records->time != wt_npu_bounded(records->time)))
+	if (unlikely(count != 1 || (uint64_t)records->time > WT_NPU_TIME_MAX))
 		return decode_any(stream, records, count);
 	decoder->now = records->time;
-	if (!own->npu && records->type < WT_NPU_LATE)
-		return decode_host(own, records, records->time);
+	if (!own->npu && records->type < WT_NPU_LATE) {
+		result = decode_host(own, records, records->time);
+		return likely(result || !decoder->queue.count) ? result : wt_npu_drain(decoder);
+	}
 	if (unlikely(records->type != WT_NPU_STARS || !own->has_records ||
 		     own->record != WT_NPU_STARS || records->size < sizeof(struct wt_stars)))
 		return decode_any(stream, records, count);
 	own->npu->counts.records++;
-	result = wt_npu_stars(own->npu, records->time, records->data);
-	if (likely(result != WT_NPU_WAITING))
-		return result;
-	return wt_npu_submit(own, records->time, WT_NPU_STARS, records->data,
-			     sizeof(struct wt_stars));
+	return decode_stars(own, records->time, records->data);
 }
 
 /* For the two calls that cannot fail. */

@@ -2,7 +2,7 @@
 /*
  * The one decoder behind folders, traces and live activities.
  *
- *   host records --> host.c --> launches, by (stream, task)
+ *   host records --> host.c --> launches.c
  *                                  |
  *   device records --> queue.c --> tasks.c, firmware.c --> activity.c --> timeline
  *                                                                         report.c
@@ -16,6 +16,7 @@
 #include "ascend/chips.h"
 #include "ascend/clock.h"
 #include "ascend/cover.h"
+#include "ascend/dictionary.h"
 #include "ascend/table.h"
 #include "input/input.h"
 #include "util/map.h"
@@ -40,30 +41,29 @@ struct wt_npu_name {
 	char text[];
 };
 
-/* An entry of a dictionary. Its text becomes a name when it is first used. */
-struct wt_npu_word {
-	struct wt_npu_entry entry;
-	struct wt_npu_name *name;
-	char text[];
+struct wt_npu_lane {
+	struct wt_lane *lane;
+	int64_t drawn; /* the latest end on it */
 };
 
 /* A track of the timeline, made when it is first drawn on. */
 struct wt_npu_row {
-	struct wt_channel *channel; /* of a thread; else NULL */
 	uint32_t id;
-	struct wt_lane *lanes[WT_NPU_LAYERS];
-	int64_t drawn[WT_NPU_LAYERS]; /* the latest end on each */
+	struct wt_npu_lane lanes[WT_NPU_LAYERS];
+	struct wt_channel *channel; /* of a thread; else NULL */
 };
 
 struct wt_npu_stream {
-	struct wt_npu_row row;
+	struct wt_npu_launch *first_in_line, *last_in_line;
 	struct wt_npu_activity *latest; /* the task that began last, while it runs */
 	uint64_t ended;			/* the highest serial of its tasks that have ended */
 	uint64_t launched, taken;	/* the highest serials of its launches */
-	uint32_t launched_task;
+	uint16_t launched_task;
+	bool is_nameless; /* waiting for its launches has been in vain */
+	bool has_graph;
 	uint32_t flips;
+	struct wt_npu_row row;
 	int64_t broken_at; /* when it was last destroyed */
-	bool is_nameless;  /* waiting for its launches has been in vain */
 };
 
 /* A communication, from its launch until its last task is forgotten. */
@@ -92,7 +92,7 @@ struct wt_npu_launch {
 	struct wt_npu_stream *stream;
 	struct wt_npu_thread *thread; /* until the launch is drawn */
 	uint32_t blocks;
-	bool is_graph;
+	bool is_graph, is_in_line;
 	uint64_t arrow;
 	struct wt_track *arrow_from;
 };
@@ -115,6 +115,7 @@ struct wt_npu_activity {
 
 struct wt_npu_counts {
 	uint64_t records, tasks, launches, unnamed, unknown, unmatched_ends, jumps, late;
+	uint64_t unnamed_in_a_row; /* up to now */
 };
 
 struct wt_npu {
@@ -136,11 +137,13 @@ struct wt_npu {
 	size_t open_count;
 	uint64_t begun, ended; /* the highest serials */
 	int64_t gap_at;
+	int64_t broken_at; /* the latest of that, and of its streams' */
 	struct wt_npu_name *task_types[WT_NPU_ENTRY_TYPES];
 	uint8_t task_kinds[WT_NPU_ENTRY_TYPES];
 
 	/* For the report. A period lasts until every channel has stopped. */
-	struct wt_npu_cover compute, communication, busy;
+	struct wt_npu_cover compute, communication;
+	struct wt_npu_cover busy; /* the union of those; empty until there is communication */
 	size_t thin_at;
 	int64_t first, last, span_ns;
 	unsigned int open_streams;
@@ -175,7 +178,7 @@ struct wt_npu_capture {
 	bool is_expanded, is_folder, has_workload, has_failed, has_host_records;
 	unsigned int host_streams; /* that have not ended */
 
-	struct wt_npu_table names, types; /* the two dictionaries */
+	struct wt_npu_dictionary names, types;
 	struct wt_map marks;
 
 	WT_ARRAY(struct wt_npu_kept) kept; /* graphs' records from definitions, oldest last */
@@ -249,7 +252,7 @@ struct wt_npu_decoder {
 	struct wt_map names, captures;
 	WT_ARRAY(struct wt_npu *) npus;
 	WT_ARRAY(struct wt_npu_channel *) channels;
-	struct wt_npu_pool launch_pool, activity_pool, operation_pool;
+	struct wt_npu_pool stream_pool, launch_pool, activity_pool, operation_pool;
 	uint64_t launch_serial;
 	size_t launches_waiting;
 
@@ -267,7 +270,6 @@ struct wt_npu_decoder {
 /* objects.c. NULL means no memory, unless a comment says more. */
 
 struct wt_npu_name *wt_npu_intern(struct wt_npu_decoder *decoder, const char *text, size_t size);
-int wt_npu_define_word(struct wt_npu_table *dictionary, const void *data, size_t size);
 struct wt_npu_name *wt_npu_use_word(struct wt_npu_decoder *decoder, struct wt_npu_word *word);
 struct wt_npu_capture *wt_npu_capture(struct wt_npu_decoder *decoder, struct wt_channel *channel);
 struct wt_npu *wt_npu_get(struct wt_npu_capture *capture, uint32_t id);
@@ -275,19 +277,22 @@ struct wt_npu_stream *wt_npu_add_stream(struct wt_npu *npu, uint32_t id);
 struct wt_npu_thread *wt_npu_find_thread(struct wt_npu_channel *channel, uint32_t id);
 void wt_npu_free_objects(struct wt_npu_decoder *decoder);
 
-/* These two give NULL also for a word that the dictionary lacks. */
+/* These three give NULL also for a word that the dictionary lacks. */
+static WT_INLINE struct wt_npu_name *wt_npu_name_of(struct wt_npu_decoder *decoder,
+						    struct wt_npu_word *word)
+{
+	return word ? word->name ?: wt_npu_use_word(decoder, word) : NULL;
+}
+
 static WT_INLINE struct wt_npu_name *wt_npu_hashed(struct wt_npu_capture *capture, uint64_t hash)
 {
-	struct wt_npu_word *word = hash ? wt_npu_find(&capture->names, hash) : NULL;
-
-	return word ? word->name ?: wt_npu_use_word(capture->decoder, word) : NULL;
+	return hash ? wt_npu_name_of(capture->decoder, wt_npu_look_up(&capture->names, hash)) :
+		      NULL;
 }
 
 static WT_INLINE struct wt_npu_name *wt_npu_type(struct wt_npu_capture *capture, uint64_t type)
 {
-	struct wt_npu_word *word = wt_npu_find(&capture->types, type);
-
-	return word ? word->name ?: wt_npu_use_word(capture->decoder, word) : NULL;
+	return wt_npu_name_of(capture->decoder, wt_npu_look_up(&capture->types, type));
 }
 
 static WT_INLINE struct wt_npu_stream *wt_npu_stream(struct wt_npu *npu, uint32_t id)
@@ -335,6 +340,8 @@ int wt_npu_submit(struct wt_npu_channel *channel, int64_t time, uint32_t what, c
 		  size_t size);
 /* Handles those that need wait no longer. */
 int wt_npu_drain(struct wt_npu_decoder *decoder);
+/* Queues a record that cannot be handled yet. */
+int wt_npu_delay(struct wt_npu_channel *channel, int64_t time, const struct wt_stars *stars);
 /* Whether an event of @time may still wait. */
 bool wt_npu_may_wait(const struct wt_npu_capture *capture, int64_t time);
 
@@ -346,14 +353,22 @@ int wt_npu_keep(struct wt_npu_channel *channel, uint32_t record, const void *dat
 void wt_npu_sort_kept(struct wt_npu_capture *capture);
 /* Reads the kept records up to @host_time. */
 int wt_npu_read_kept(struct wt_npu_capture *capture, uint64_t host_time);
-/* Of two launches with one key, drops the older if its task must have been missed. */
-struct wt_npu_launch *wt_npu_choose_launch(struct wt_npu *npu, struct wt_npu_launch *launch);
-void wt_npu_forget_launch(struct wt_npu *npu, struct wt_npu_launch *launch);
-void wt_npu_put_operation(struct wt_npu_decoder *decoder, struct wt_npu_operation *operation);
 
 /* tasks.c */
 
-int wt_npu_stars(struct wt_npu *npu, int64_t time, const struct wt_stars *stars);
+int wt_npu_begin_task(struct wt_npu *npu, int64_t time, const struct wt_stars *stars);
+int wt_npu_end_task(struct wt_npu *npu, const struct wt_stars *stars);
+int wt_npu_other_stars(struct wt_npu *npu, int64_t time, const struct wt_stars *stars);
+
+static WT_INLINE int wt_npu_stars(struct wt_npu *npu, int64_t time, const struct wt_stars *stars)
+{
+	uint32_t function = WT_STARS_FUNCTION(stars);
+
+	if (unlikely(stars->magic != WT_STARS_MAGIC || function > WT_STARS_END))
+		return wt_npu_other_stars(npu, time, stars);
+	return function == WT_STARS_END ? wt_npu_end_task(npu, stars) :
+					  wt_npu_begin_task(npu, time, stars);
+}
 
 /* firmware.c */
 
@@ -361,48 +376,6 @@ int wt_npu_firmware(struct wt_npu *npu, int64_t time, const struct wt_firmware *
 int wt_npu_mark_record(struct wt_npu_channel *channel, int64_t time, const void *data, size_t size);
 int wt_npu_host_mark(struct wt_npu_channel *channel, int64_t time, const struct wt_mark *mark);
 struct wt_npu_ids wt_npu_firmware_ids(const struct wt_npu *npu, const struct wt_firmware *record);
-
-/* activity.c */
-
-/* Gives an activity for the caller to fill in, and then to begin or to show as an instant. */
-static WT_INLINE struct wt_npu_activity *wt_npu_activity(struct wt_npu *npu,
-							 enum wavetap_ascend_kind kind,
-							 struct wt_npu_stream *stream, int64_t time)
-{
-	struct wt_npu_activity *activity =
-		wt_npu_pool_take(&npu->decoder->activity_pool, sizeof(*activity));
-
-	if (unlikely(!activity))
-		return NULL;
-	activity->list = WT_NPU_LISTS;
-	activity->shown.kind = kind;
-	activity->shown.device = npu->id;
-	activity->shown.stream = stream->row.id;
-	activity->shown.batch = stream->flips;
-	activity->shown.start_ns = time;
-	activity->stream = stream;
-	activity->serial = ++npu->begun;
-	activity->jumps = npu->counts.jumps;
-	return activity;
-}
-
-/* With a @table, an older one under @key is given up. @launch may be NULL. */
-int wt_npu_begin(struct wt_npu *npu, struct wt_npu_activity *activity, struct wt_npu_table *table,
-		 uint64_t key, struct wt_npu_launch *launch);
-int wt_npu_instant(struct wt_npu *npu, struct wt_npu_activity *activity);
-int wt_npu_end(struct wt_npu *npu, struct wt_npu_activity *activity, int64_t time,
-	       enum wavetap_ascend_status status);
-/* Ends what is open on the channel of @record: at a gap, or else at its stop. */
-int wt_npu_cut(struct wt_npu *npu, enum wt_npu_record record, int64_t time, bool is_gap);
-/* Whether the sequence field has jumped since @activity began, and can be believed. */
-bool wt_npu_has_jumped(const struct wt_npu *npu, const struct wt_npu_activity *activity);
-
-/* draw.c */
-
-int wt_npu_draw_launch(struct wt_npu_decoder *decoder, struct wt_npu_launch *launch, int64_t time);
-int wt_npu_draw_begin(struct wt_npu *npu, struct wt_npu_activity *activity,
-		      struct wt_npu_launch *launch);
-void wt_npu_draw_end(struct wt_npu *npu, struct wt_npu_activity *activity);
 
 /* describe.c */
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The TS firmware's records, and the markers that come through them or stay on the host. */
-#include "ascend/decoder.h"
+#include "ascend/activity.h"
 #include "util/error.h"
 
 /* Marks that the device has not come back to. So many mean that it never will. */
@@ -71,7 +71,7 @@ static int add_point(struct wt_npu *npu, const struct point *point)
 		activity->communicates = true;
 	}
 	if (point->flag == WT_MARKER_START)
-		return wt_npu_begin(npu, activity, &npu->ranges, point->key, NULL);
+		return wt_npu_begin(npu, activity, &npu->ranges, point->key);
 	return wt_npu_instant(npu, activity);
 }
 
@@ -154,15 +154,16 @@ static int flip(struct wt_npu *npu, const struct point *point, uint32_t count)
 	if (count != WT_FLIP_DESTROYED)
 		return 0;
 	stream->broken_at = point->time;
+	npu->broken_at = MAX(npu->broken_at, point->time);
 	return stream->latest ?
 		       wt_npu_end(npu, stream->latest, point->time, WAVETAP_ASCEND_END_LOST) :
 		       0;
 }
 
-static void count_blocks(struct wt_npu *npu, uint64_t key, uint32_t count)
+static void count_blocks(struct wt_npu *npu, struct wt_npu_ids ids, uint32_t count)
 {
-	struct wt_npu_activity *task = wt_npu_find(&npu->tasks, key);
-	struct wt_npu_launch *launch = wt_npu_find(&npu->launches, key);
+	struct wt_npu_activity *task = wt_npu_find(&npu->tasks, wt_npu_key(npu, ids));
+	struct wt_npu_launch *launch = task ? NULL : wt_npu_find_launch(npu, ids);
 
 	if (task)
 		task->shown.blocks = count;
@@ -176,7 +177,7 @@ int wt_npu_firmware(struct wt_npu *npu, int64_t time, const struct wt_firmware *
 	struct point point = { time, record->counter, .flag = WT_MARKER_INSTANT, .task = ids.task };
 
 	if (record->report == WT_FIRMWARE_BLOCKS) {
-		count_blocks(npu, wt_npu_key(npu, ids), record->blocks.count);
+		count_blocks(npu, ids, record->blocks.count);
 		return 0;
 	}
 	point.stream = wt_npu_stream(npu, ids.stream);

@@ -7,15 +7,15 @@
 
 #include <wavetap/base.h>
 
+#include "ascend/file.h"
 #include "ascend/info.h"
-#include "ascend/slices.h"
 #include "ascend/system.h"
 #include "util/error.h"
 #include "util/map.h"
 
 #define DEPTH_MAX	   32
 #define DEVICE_PREFIX	   "device_"
-#define SORTING_BYTES_MAX  (24 << 20)
+#define READERS_MAX	   2
 #define OPEN_FILES_MAX	   32
 #define RUNTIME_TYPE_START "5000_"
 
@@ -148,13 +148,11 @@ static int add_file(const struct capture *capture, struct wt_channel *channel, c
 		    const struct wt_npu_stamper *stamper)
 {
 	struct source *source = capture->source;
-	struct wt_npu_file *file = calloc(1, sizeof(*file));
+	struct wt_npu_file *file = wt_array_add_new(&source->files);
 	int err;
 
-	if (!file || wt_array_add(&source->files, file)) {
-		free(file);
-		return wt_no_memory();
-	}
+	if (!file)
+		return -ENOMEM;
 	file->stamper = *stamper;
 	file->budget = &source->budget;
 	err = find_slices(capture, name, &file->slices);
@@ -388,7 +386,8 @@ static int open_source(struct wavetap_input *input, const char *path, void **res
 	if (!source)
 		return wt_no_memory();
 	source->input = input;
-	source->budget = (struct wt_npu_budget){ SORTING_BYTES_MAX, OPEN_FILES_MAX };
+	source->budget = (struct wt_npu_budget){ WT_NPU_BUDGET_BYTES, OPEN_FILES_MAX };
+	wt_workers_init(&source->budget.workers, READERS_MAX);
 	wt_input_set_unix_time(input);
 	err = walk(source, path, 0, add_capture);
 	if (!err && !source->devices && source->refusal)
@@ -402,6 +401,7 @@ static void close_source(void *context)
 
 	if (!source)
 		return;
+	wt_workers_release(&source->budget.workers);
 	wt_array_for_each(file, &source->files)
 		wt_npu_file_free(*file);
 	wt_array_free(&source->files);

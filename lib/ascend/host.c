@@ -7,10 +7,9 @@
  */
 #include <errno.h>
 
-#include "ascend/decoder.h"
+#include "ascend/draw.h"
+#include "ascend/launches.h"
 
-/* Far above what the queues of a machine's NPUs hold. Past it, the older half is forgotten. */
-#define LAUNCHES_MAX  (1 << 18)
 #define FLIP_TASK     98
 #define DEVICE_ID_MAX 0xfff
 
@@ -33,12 +32,6 @@ static WT_INLINE struct wt_npu *get_npu(struct wt_npu_capture *capture, uint32_t
 static WT_INLINE bool holds(struct wt_npu_interval interval, uint64_t time)
 {
 	return interval.begin <= time && time <= interval.end;
-}
-
-void wt_npu_put_operation(struct wt_npu_decoder *decoder, struct wt_npu_operation *operation)
-{
-	if (operation && !--operation->references)
-		wt_npu_pool_put(&decoder->operation_pool, &operation->entry);
 }
 
 /* That of the thread's launch. */
@@ -64,70 +57,9 @@ static struct wt_npu_operation *get_operation(struct wt_npu_channel *channel,
 	return thread->operation = operation;
 }
 
-void wt_npu_forget_launch(struct wt_npu *npu, struct wt_npu_launch *launch)
-{
-	struct wt_npu_decoder *decoder = npu->decoder;
-
-	wt_npu_remove(&npu->launches, &launch->entry);
-	wt_npu_put_operation(decoder, launch->operation);
-	decoder->launches_waiting -= !launch->is_graph;
-	launch->serial = 0;
-	wt_npu_pool_put(&decoder->launch_pool, &launch->entry);
-}
-
-static WT_COLD void forget_older_half(struct wt_npu_decoder *decoder)
-{
-	wt_array_for_each(at, &decoder->npus) {
-		for (size_t i = 0; i < (*at)->launches.capacity; i++) {
-			struct wt_npu_entry *entry = (*at)->launches.buckets[i].first;
-
-			while (entry) {
-				struct wt_npu_launch *launch = (struct wt_npu_launch *)entry;
-
-				entry = entry->next;
-				if (!launch->is_graph &&
-				    launch->serial + LAUNCHES_MAX / 2 < decoder->launch_serial)
-					wt_npu_forget_launch(*at, launch);
-			}
-		}
-	}
-}
-
-static bool was_missed(const struct wt_npu *npu, const struct wt_npu_launch *older,
-		       const struct wt_npu_launch *newer)
-{
-	int64_t broken_at = MAX(older->stream->broken_at, npu->gap_at);
-
-	return older->serial < older->stream->taken ||
-	       (older->time < broken_at && newer->time > broken_at);
-}
-
-struct wt_npu_launch *wt_npu_choose_launch(struct wt_npu *npu, struct wt_npu_launch *launch)
-{
-	struct wt_npu_launch *newer;
-
-	while ((newer = wt_npu_find_from(launch->entry.next, launch->entry.key))) {
-		if (launch->is_graph)
-			return newer;
-		if (!was_missed(npu, launch, newer))
-			break;
-		wt_npu_forget_launch(npu, launch);
-		launch = newer;
-	}
-	return launch;
-}
-
-/* A graph's task stays until another takes its id. */
-static WT_INLINE void replace_graph(struct wt_npu *npu, uint64_t key)
-{
-	struct wt_npu_launch *old = wt_npu_find(&npu->launches, key);
-
-	if (unlikely(old && old->is_graph))
-		wt_npu_forget_launch(npu, old);
-}
-
-static int join_operation(struct wt_npu_channel *channel, struct wt_npu_thread *thread,
-			  struct wt_npu_launch *launch)
+static __attribute__((noinline)) int join_operation(struct wt_npu_channel *channel,
+						    struct wt_npu_thread *thread,
+						    struct wt_npu_launch *launch)
 {
 	struct wt_npu_operation *operation = get_operation(channel, thread);
 
@@ -174,11 +106,9 @@ static WT_INLINE int add_launch(struct wt_npu_channel *channel, struct wt_npu_th
 	if (!npu->channel)
 		return 0;
 	ids = wt_npu_track_ids(npu, record);
-	if (unlikely(decoder->launches_waiting >= LAUNCHES_MAX))
-		forget_older_half(decoder);
 	stream = wt_npu_stream(npu, ids.stream);
 	launch = wt_npu_pool_take(&decoder->launch_pool, sizeof(*launch));
-	if (unlikely(!stream || !launch || wt_npu_reserve(&npu->launches)))
+	if (unlikely(!stream || !launch))
 		return -ENOMEM;
 	launch->entry.key = wt_npu_key(npu, ids);
 	launch->serial = ++decoder->launch_serial;
@@ -187,12 +117,12 @@ static WT_INLINE int add_launch(struct wt_npu_channel *channel, struct wt_npu_th
 	launch->op = is_in_launch ? wt_npu_hashed(capture, thread->op) : NULL;
 	launch->type = wt_npu_type(capture, record->track.type);
 	launch->stream = stream;
-	launch->thread = decoder->timeline && !is_graph ? thread : NULL;
+	if (!is_graph && decoder->timeline && wt_timeline_takes_arrows(decoder->timeline))
+		launch->thread = thread;
 	launch->is_graph = is_graph;
 	wt_npu_prefetch(launch->name ?: launch->op);
-	replace_graph(npu, launch->entry.key);
-	wt_npu_append(&npu->launches, &launch->entry);
-	decoder->launches_waiting += !is_graph;
+	if (unlikely(wt_npu_add_launch(npu, launch)))
+		return -ENOMEM;
 
 	awaited = npu->is_v6 ? &npu->unknown_stream : stream;
 	awaited->launched = is_graph ? 0 : launch->serial;
@@ -204,8 +134,9 @@ static WT_INLINE int add_launch(struct wt_npu_channel *channel, struct wt_npu_th
 	return show_launch(channel, launch);
 }
 
-static int describe_operation(struct wt_npu_channel *channel, struct wt_npu_thread *thread,
-			      const struct wt_host_compact *record)
+static __attribute__((noinline)) int describe_operation(struct wt_npu_channel *channel,
+							struct wt_npu_thread *thread,
+							const struct wt_host_compact *record)
 {
 	struct wt_npu_operation *operation;
 

@@ -43,22 +43,6 @@ struct wt_npu_name *wt_npu_intern(struct wt_npu_decoder *decoder, const char *te
 	return name;
 }
 
-int wt_npu_define_word(struct wt_npu_table *dictionary, const void *data, size_t size)
-{
-	struct wt_npu_word *word;
-
-	if (size <= sizeof(uint64_t) || wt_npu_find(dictionary, wt_load64(data)))
-		return 0;
-	size -= sizeof(uint64_t);
-	word = wt_npu_reserve(dictionary) ? NULL : calloc(1, sizeof(*word) + size + 1);
-	if (!word)
-		return wt_no_memory();
-	word->entry.key = wt_load64(data);
-	memcpy(word->text, (const char *)data + sizeof(uint64_t), size);
-	wt_npu_append(dictionary, &word->entry);
-	return 0;
-}
-
 struct wt_npu_name *wt_npu_use_word(struct wt_npu_decoder *decoder, struct wt_npu_word *word)
 {
 	word->name = wt_npu_intern(decoder, word->text, strlen(word->text));
@@ -90,7 +74,7 @@ static void init_row(struct wt_npu_row *row, uint32_t id)
 {
 	row->id = id;
 	for (size_t i = 0; i < WT_NPU_LAYERS; i++)
-		row->drawn[i] = INT64_MIN;
+		row->lanes[i].drawn = INT64_MIN;
 }
 
 static void init_stream(struct wt_npu_stream *stream, uint32_t id)
@@ -116,6 +100,7 @@ struct wt_npu *wt_npu_get(struct wt_npu_capture *capture, uint32_t id)
 		.rate = WT_NPU_RATE_NS,
 		.id = id,
 		.gap_at = INT64_MIN,
+		.broken_at = INT64_MIN,
 		.thin_at = FIRST_THIN_AT,
 		.first = INT64_MAX,
 		.last = INT64_MIN,
@@ -128,10 +113,11 @@ struct wt_npu *wt_npu_get(struct wt_npu_capture *capture, uint32_t id)
 
 struct wt_npu_stream *wt_npu_add_stream(struct wt_npu *npu, uint32_t id)
 {
-	struct wt_npu_stream *stream = calloc(1, sizeof(*stream));
+	struct wt_npu_stream *stream =
+		wt_npu_pool_take(&npu->decoder->stream_pool, sizeof(*stream));
 
 	if (!stream || wt_array_reserve(&npu->streams, id + 1))
-		return no_memory(stream);
+		return NULL;
 	while (npu->streams.count <= id)
 		npu->streams.items[npu->streams.count++] = NULL;
 	init_stream(stream, id);
@@ -158,8 +144,6 @@ static void free_npu(void *object)
 {
 	struct wt_npu *npu = object;
 
-	wt_array_for_each(stream, &npu->streams)
-		free(*stream);
 	free(npu->streams.items);
 	free(npu->launches.buckets);
 	free(npu->tasks.buckets);
@@ -170,26 +154,14 @@ static void free_npu(void *object)
 	free(npu);
 }
 
-static void free_dictionary(struct wt_npu_table *dictionary)
-{
-	for (size_t i = 0; i < dictionary->capacity; i++) {
-		for (struct wt_npu_entry *entry = dictionary->buckets[i].first, *next; entry;
-		     entry = next) {
-			next = entry->next;
-			free(entry);
-		}
-	}
-	free(dictionary->buckets);
-}
-
 static void free_capture(void *object)
 {
 	struct wt_npu_capture *capture = object;
 
 	wt_map_clear(&capture->npus, free_npu);
 	wt_map_clear(&capture->threads, free);
-	free_dictionary(&capture->names);
-	free_dictionary(&capture->types);
+	wt_npu_dictionary_free(&capture->names);
+	wt_npu_dictionary_free(&capture->types);
 	wt_map_clear(&capture->marks, free);
 	free(capture->kept.items);
 	free(capture);

@@ -8,9 +8,10 @@
  */
 #include <errno.h>
 
-#include "ascend/decoder.h"
+#include "ascend/activity.h"
 
-#define QUEUE_MAX 65536
+#define QUEUE_MAX  65536
+#define QUEUE_ROOM 1024
 /* A folder has one anchor, from which its clocks drift apart. A provider keeps taking new ones. */
 #define FOLDER_PATIENCE_NS NS_PER_S
 #define LIVE_PATIENCE_NS   (20 * NS_PER_MS)
@@ -51,7 +52,7 @@ static int handle_rare(struct wt_npu_channel *channel, int64_t time, uint32_t wh
 		return 0;
 	case WT_NPU_JUMPED:
 		channel->npu->counts.jumps++;
-		channel->npu->gap_at = time;
+		wt_npu_note_gap(channel->npu, time);
 		return 0;
 	case WT_NPU_GAP:
 		return wt_npu_cut(channel->npu, channel->record, time, true);
@@ -74,25 +75,43 @@ static WT_INLINE int handle(struct wt_npu_channel *channel, int64_t time, uint32
 	return handle_rare(channel, time, what, data);
 }
 
-static int enqueue(struct wt_npu_channel *channel, int64_t time, uint32_t what, const void *data,
-		   size_t size)
+/* Events move to the front only when the array is full, which is then seldom. */
+static __attribute__((noinline)) int make_room(struct wt_npu_decoder *decoder)
+{
+	size_t waiting = decoder->queue.count - decoder->queue_head;
+
+	if (waiting)
+		memmove(decoder->queue.items, decoder->queue.items + decoder->queue_head,
+			waiting * sizeof(*decoder->queue.items));
+	decoder->queue.count = waiting;
+	decoder->queue_head = 0;
+	return wt_array_reserve(&decoder->queue, waiting + MAX(waiting, QUEUE_ROOM));
+}
+
+static WT_INLINE int enqueue(struct wt_npu_channel *channel, int64_t time, uint32_t what,
+			     const void *data, size_t size)
 {
 	struct wt_npu_decoder *decoder = channel->decoder;
-	size_t waiting = decoder->queue.count - decoder->queue_head;
 	struct wt_npu_event *event;
 
-	if (decoder->queue_head > waiting) {
-		memcpy(decoder->queue.items, decoder->queue.items + decoder->queue_head,
-		       waiting * sizeof(*event));
-		decoder->queue.count = waiting;
-		decoder->queue_head = 0;
-	}
-	if (wt_array_reserve(&decoder->queue, decoder->queue.count + 1))
+	if (unlikely(decoder->queue.count == decoder->queue.capacity) && make_room(decoder))
 		return -ENOMEM;
 	event = &decoder->queue.items[decoder->queue.count++];
 	*event = (struct wt_npu_event){ time, channel, what };
 	memcpy(event->bytes, data, size);
 	return 0;
+}
+
+int wt_npu_delay(struct wt_npu_channel *channel, int64_t time, const struct wt_stars *stars)
+{
+	struct wt_npu_decoder *decoder = channel->decoder;
+	const struct wt_npu_event *first;
+
+	if (enqueue(channel, time, WT_NPU_STARS, stars, sizeof(*stars)))
+		return -ENOMEM;
+	/* Only the host ends a wait before its time. */
+	first = &decoder->queue.items[decoder->queue_head];
+	return wt_npu_may_wait(first->channel->capture, first->time) ? 0 : wt_npu_drain(decoder);
 }
 
 int wt_npu_submit(struct wt_npu_channel *channel, int64_t time, uint32_t what, const void *data,

@@ -6,6 +6,9 @@
 #include "util/error.h"
 #include "util/json.h"
 
+/* A few tasks may lack their host records, such as those launched during a pause. */
+#define UNNAMED_BY_CHANCE 100
+
 struct number {
 	const char *key;
 	uint64_t value;
@@ -60,6 +63,12 @@ static void conclude(const struct wt_npu *npu)
 	if (counts->unnamed && !counts->launches)
 		wt_input_note(input, "NPU %u has no host records, so its tasks are named by type",
 			      npu->id);
+	else if (counts->unnamed_in_a_row >= UNNAMED_BY_CHANCE)
+		wt_input_note(
+			input,
+			"NPU %u: the last %" PRIu64 " tasks have no host records, so they are "
+			"named by type; a profiler that the workload started may have taken those",
+			npu->id, counts->unnamed_in_a_row);
 	if (counts->late)
 		wt_input_note(input,
 			      "NPU %u: %" PRIu64 " records came too late to be put in order; tasks "
@@ -90,12 +99,13 @@ static const char *device_name(const struct wt_npu *npu)
 static int add_times(struct json_object *list, const struct wt_npu *npu)
 {
 	struct json_object *row = wt_json_add_object(list, NULL);
-	int64_t compute = wt_npu_cover_total(&npu->compute), busy = wt_npu_cover_total(&npu->busy);
+	int64_t compute = wt_npu_cover_total(&npu->compute);
+	int64_t busy = MAX(wt_npu_cover_total(&npu->busy), compute);
 	const struct number numbers[] = {
 		{ "span_ns", npu->span_ns },
 		{ "compute_ns", compute },
 		{ "communication_ns", wt_npu_cover_total(&npu->communication) },
-		{ "exposed_communication_ns", MAX(busy - compute, 0) },
+		{ "exposed_communication_ns", busy - compute },
 		{ "idle_ns", MAX(npu->span_ns - busy, 0) },
 	};
 	int err = wt_json_add_text(row, "device", device_name(npu));

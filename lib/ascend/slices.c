@@ -143,17 +143,14 @@ void wt_npu_slices_free(struct wt_npu_slices *slices)
 	wt_array_free(&slices->list);
 }
 
-int wt_npu_slice_open(const struct wt_npu_slices *slices, const struct wt_npu_slice *slice,
-		      struct wavetap_input *input)
+int wt_npu_slice_open(const struct wt_npu_slices *slices, const struct wt_npu_slice *slice)
 {
 	char path[PATH_MAX];
 	int fd;
 
 	wt_npu_slice_path(slices, slice->number, path, sizeof(path));
 	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		wt_input_damage(input, "cannot open %s: %m", path);
-	return fd;
+	return fd < 0 ? wt_fail_errno("cannot open %s", path) : fd;
 }
 
 int wt_npu_slice_load(const struct wt_npu_slices *slices, const struct wt_npu_slice *slice,
@@ -164,9 +161,13 @@ int wt_npu_slice_load(const struct wt_npu_slices *slices, const struct wt_npu_sl
 
 	if (wt_array_reserve(bytes, bytes->count + slice->size))
 		return -ENOMEM;
-	fd = slice->size ? wt_npu_slice_open(slices, slice, input) : -1;
-	if (fd < 0)
+	if (!slice->size)
 		return 0;
+	fd = wt_npu_slice_open(slices, slice);
+	if (fd < 0) {
+		wt_input_damage(input, "%s", wavetap_error());
+		return 0;
+	}
 	size = read(fd, bytes->items + bytes->count, slice->size);
 	if (size != (ssize_t)slice->size)
 		wt_input_damage(input, "%s: slice %" PRIu64 " cannot be read", slices->pattern,

@@ -3,7 +3,8 @@
 #ifndef WT_ASCEND_SLICES_H
 #define WT_ASCEND_SLICES_H
 
-#include "ascend/stamp.h"
+#include "input/input.h"
+#include "util/array.h"
 
 struct wt_npu_slice {
 	uint64_t number;
@@ -25,31 +26,9 @@ void wt_npu_slices_free(struct wt_npu_slices *slices);
 int wt_npu_slice_load(const struct wt_npu_slices *slices, const struct wt_npu_slice *slice,
 		      struct wavetap_input *input, struct wt_buffer *bytes);
 
-/* What all files of an input share. */
-struct wt_npu_budget {
-	size_t bytes;	    /* that they may still take to mend their order */
-	size_t descriptors; /* that they may still keep open between reads */
-};
-
-/* A file's records, as a stream. */
-struct wt_npu_file {
-	struct wt_stream stream;
-	struct wt_npu_slices slices;
-	struct wt_npu_stamper stamper;
-	struct wt_npu_budget *budget;
-	struct wt_npu_reading *reading;
-	struct wt_record last;
-};
-
-/* Once the slices, the stamper and the budget are set. */
-int wt_npu_file_add(struct wt_npu_file *file, struct wt_channel *channel);
-void wt_npu_file_free(struct wt_npu_file *file);
-
-/* For file.c */
 void wt_npu_slice_path(const struct wt_npu_slices *slices, uint64_t number, char *path,
 		       size_t size);
-/* Gives a descriptor, or -1 after telling the input. */
-int wt_npu_slice_open(const struct wt_npu_slices *slices, const struct wt_npu_slice *slice,
-		      struct wavetap_input *input);
+/* Gives a descriptor, or a negative errno. */
+int wt_npu_slice_open(const struct wt_npu_slices *slices, const struct wt_npu_slice *slice);
 
 #endif

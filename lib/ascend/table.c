@@ -12,8 +12,7 @@ int wt_npu_table_grow(struct wt_npu_table *table)
 {
 	struct wt_npu_table grown = { .capacity = MAX(2 * table->capacity, FIRST_BUCKETS) };
 
-	if (table->capacity >= SPARSE_BUCKETS_MAX && table->count < table->capacity)
-		return 0;
+	grown.room = grown.capacity < SPARSE_BUCKETS_MAX ? grown.capacity / 8 : grown.capacity;
 	grown.buckets = calloc(grown.capacity, sizeof(*grown.buckets));
 	if (!grown.buckets)
 		return wt_no_memory();
@@ -31,14 +30,15 @@ int wt_npu_table_grow(struct wt_npu_table *table)
 
 int wt_npu_pool_grow(struct wt_npu_pool *pool, size_t size)
 {
-	char *slab = calloc(SLAB_OBJECTS, size);
+	size_t step = roundup(size, WT_CACHE_LINE);
+	char *slab = aligned_alloc(WT_CACHE_LINE, SLAB_OBJECTS * step);
 
 	if (!slab || wt_array_add(&pool->slabs, slab)) {
 		free(slab);
 		return wt_no_memory();
 	}
 	for (size_t i = SLAB_OBJECTS; i--;)
-		wt_npu_pool_put(pool, (struct wt_npu_entry *)(slab + i * size));
+		wt_npu_pool_put(pool, (struct wt_npu_entry *)(slab + i * step));
 	return 0;
 }
 

@@ -22,6 +22,7 @@ struct wt_npu_bucket {
 struct wt_npu_table {
 	struct wt_npu_bucket *buckets;
 	size_t count, capacity;
+	size_t room; /* the count at which it grows */
 };
 
 static WT_INLINE struct wt_npu_bucket *wt_npu_bucket(const struct wt_npu_table *table, uint64_t key)
@@ -63,10 +64,15 @@ static WT_INLINE void wt_npu_prefetch(const void *object)
 
 int wt_npu_table_grow(struct wt_npu_table *table);
 
+static WT_INLINE bool wt_npu_has_room(const struct wt_npu_table *table)
+{
+	return table->count < table->room;
+}
+
 /* Makes room for one wt_npu_append(). */
 static WT_INLINE int wt_npu_reserve(struct wt_npu_table *table)
 {
-	return likely(table->count < table->capacity / 8) ? 0 : wt_npu_table_grow(table);
+	return likely(wt_npu_has_room(table)) ? 0 : wt_npu_table_grow(table);
 }
 
 static WT_INLINE void wt_npu_remove(struct wt_npu_table *table, struct wt_npu_entry *entry)
@@ -86,7 +92,7 @@ static WT_INLINE void wt_npu_remove(struct wt_npu_table *table, struct wt_npu_en
 		bucket->last = before;
 }
 
-/* Objects of one size, which start with an entry. Their memory lasts as long as the pool. */
+/* Objects of one size, each on cache lines of its own. Their memory lasts as long as the pool. */
 struct wt_npu_pool {
 	struct wt_npu_entry *spare;
 	WT_ARRAY(void *) slabs;

@@ -2,16 +2,9 @@
 /* The STARS log: pairs tasks and sub-tasks, and gathers tasks into communications. */
 #include <errno.h>
 
-#include "ascend/decoder.h"
+#include "ascend/activity.h"
 
 #define UNNAMED_OPERATION "communication"
-
-static WT_INLINE struct wt_npu_launch *find_launch(struct wt_npu *npu, uint64_t key)
-{
-	struct wt_npu_launch *launch = wt_npu_find(&npu->launches, key);
-
-	return launch && unlikely(launch->entry.next) ? wt_npu_choose_launch(npu, launch) : launch;
-}
 
 /* Tasks are launched in the order of their ids: once a later one has been, this one never will. */
 static bool may_yet_be_launched(const struct wt_npu_stream *stream, uint32_t task)
@@ -21,26 +14,18 @@ static bool may_yet_be_launched(const struct wt_npu_stream *stream, uint32_t tas
 }
 
 /* For a task that has no launch so far. May give WT_NPU_WAITING. */
-static int miss_launch(struct wt_npu *npu, struct wt_npu_ids ids, int64_t time,
-		       struct wt_npu_launch **launch, struct wt_npu_stream **stream)
+static __attribute__((noinline)) int miss_launch(struct wt_npu *npu, struct wt_npu_ids ids,
+						 int64_t time, struct wt_npu_stream *stream)
 {
 	struct wt_npu_capture *capture = npu->capture;
 
-	*stream = npu->is_v6 ? &npu->unknown_stream : wt_npu_stream(npu, ids.stream);
-	if (!*stream)
-		return -ENOMEM;
-	if (may_yet_be_launched(*stream, ids.task)) {
+	if (may_yet_be_launched(stream, ids.task)) {
 		if (wt_npu_may_wait(capture, time))
 			return WT_NPU_WAITING;
-		(*stream)->is_nameless = true;
+		stream->is_nameless = true;
 	}
 	/* No host record has told the time, up to which graphs' records would have been read. */
-	if (capture->kept.count && !capture->has_host_records) {
-		if (wt_npu_read_kept(capture, UINT64_MAX))
-			return -ENOMEM;
-		*launch = find_launch(npu, wt_npu_key(npu, ids));
-	}
-	return 0;
+	return capture->has_host_records ? 0 : wt_npu_read_kept(capture, UINT64_MAX);
 }
 
 static WT_COLD struct wt_npu_name *learn_type(struct wt_npu *npu, uint32_t entry)
@@ -87,12 +72,12 @@ static int enter_operation(struct wt_npu *npu, struct wt_npu_operation *operatio
 	activity->operation = operation;
 	operation->references++;
 	operation->running = activity;
-	return wt_npu_begin(npu, activity, NULL, 0, NULL);
+	return wt_npu_begin(npu, activity, NULL, 0);
 }
 
 /* A graph's communication runs many times, so its tasks are counted off. */
-static int join_run(struct wt_npu *npu, struct wt_npu_activity *task,
-		    const struct wt_npu_launch *launch)
+static __attribute__((noinline)) int join_run(struct wt_npu *npu, struct wt_npu_activity *task,
+					      const struct wt_npu_launch *launch)
 {
 	struct wt_npu_operation *operation = launch->operation;
 	int64_t time = task->shown.start_ns;
@@ -128,8 +113,6 @@ static WT_INLINE void take_names(struct wt_npu_activity *task, const struct wt_n
 
 static WT_INLINE void use_up(struct wt_npu *npu, struct wt_npu_launch *launch)
 {
-	/* The stream's next task has the next id, and its launch may have left the cache. */
-	wt_npu_prefetch(wt_npu_bucket(&npu->launches, launch->entry.key + 1)->first);
 	if (launch->is_graph)
 		return;
 	launch->stream->taken = MAX(launch->stream->taken, launch->serial);
@@ -153,16 +136,22 @@ static WT_INLINE bool is_being_launched(const struct wt_npu *npu,
 	       wt_npu_may_wait(npu->capture, time);
 }
 
-static int begin_task(struct wt_npu *npu, int64_t time, const struct wt_stars *stars)
+int wt_npu_begin_task(struct wt_npu *npu, int64_t time, const struct wt_stars *stars)
 {
 	struct wt_npu_ids ids = wt_npu_stars_ids(npu, stars);
 	uint32_t entry = WT_STARS_ENTRY(stars);
-	struct wt_npu_launch *launch = find_launch(npu, wt_npu_key(npu, ids));
+	uint64_t key = wt_npu_key(npu, ids);
+	struct wt_npu_launch *launch = wt_npu_find_launch(npu, ids);
 	struct wt_npu_name *type = npu->task_types[entry] ?: learn_type(npu, entry);
 	struct wt_npu_stream *stream = NULL;
 	struct wt_npu_activity *task;
-	int err = launch ? 0 : miss_launch(npu, ids, time, &launch, &stream);
+	int err = 0;
 
+	if (unlikely(!launch)) {
+		stream = npu->is_v6 ? &npu->unknown_stream : wt_npu_stream(npu, ids.stream);
+		err = stream ? miss_launch(npu, ids, time, stream) : -ENOMEM;
+		launch = wt_npu_search_launch(npu, NULL, key);
+	}
 	if (unlikely(err || !type))
 		return err ?: -ENOMEM;
 	if (launch && is_being_launched(npu, launch, time))
@@ -182,10 +171,11 @@ static int begin_task(struct wt_npu *npu, int64_t time, const struct wt_stars *s
 		take_names(task, launch);
 	npu->counts.tasks++;
 	npu->counts.unnamed += !launch;
+	npu->counts.unnamed_in_a_row = launch ? 0 : npu->counts.unnamed_in_a_row + 1;
 
 	if (launch && unlikely(launch->operation))
 		err = join_run(npu, task, launch);
-	err = err ?: wt_npu_begin(npu, task, &npu->tasks, wt_npu_key(npu, ids), launch);
+	err = err ?: wt_npu_begin_inline(npu, task, &npu->tasks, key, launch);
 	if (stream != &npu->unknown_stream)
 		stream->latest = task;
 	if (launch)
@@ -194,7 +184,8 @@ static int begin_task(struct wt_npu *npu, int64_t time, const struct wt_stars *s
 }
 
 /* Ends the communication if this was its last task. */
-static int leave_operation(struct wt_npu *npu, const struct wt_npu_activity *task, int64_t end)
+static __attribute__((noinline)) int
+leave_operation(struct wt_npu *npu, const struct wt_npu_activity *task, int64_t end)
 {
 	struct wt_npu_operation *operation = task->operation;
 	int err;
@@ -217,7 +208,7 @@ static WT_INLINE int64_t end_of(const struct wt_npu *npu, const struct wt_npu_ac
 	return task->shown.start_ns + wt_npu_elapsed(npu->rate, task->counter, stars->counter);
 }
 
-static int end_task(struct wt_npu *npu, const struct wt_stars *stars)
+int wt_npu_end_task(struct wt_npu *npu, const struct wt_stars *stars)
 {
 	struct wt_npu_activity *task =
 		wt_npu_find(&npu->tasks, wt_npu_key(npu, wt_npu_stars_ids(npu, stars)));
@@ -237,7 +228,7 @@ static int end_task(struct wt_npu *npu, const struct wt_stars *stars)
 		if (err)
 			return err;
 	}
-	return wt_npu_end(npu, task, end, WAVETAP_ASCEND_ENDED);
+	return wt_npu_end_inline(npu, task, end, WAVETAP_ASCEND_ENDED);
 }
 
 static uint64_t subtask_key(uint64_t task_key, const struct wt_stars *stars)
@@ -267,7 +258,7 @@ static int begin_subtask(struct wt_npu *npu, int64_t time, const struct wt_stars
 	struct wt_npu_ids ids = wt_npu_stars_ids(npu, stars);
 	uint64_t key = wt_npu_key(npu, ids);
 	struct wt_npu_activity *parent = wt_npu_find(&npu->tasks, key), *part;
-	const struct wt_npu_launch *launch = parent ? NULL : find_launch(npu, key);
+	const struct wt_npu_launch *launch = parent ? NULL : wt_npu_find_launch(npu, ids);
 	struct wt_npu_stream *stream = wt_npu_stream(npu, ids.stream);
 
 	part = stream ? wt_npu_activity(npu, WAVETAP_ASCEND_SUBTASK, stream, time) : NULL;
@@ -291,7 +282,7 @@ static int begin_subtask(struct wt_npu *npu, int64_t time, const struct wt_stars
 	part->communicates = launch && launch->operation;
 	if (launch && part->computes)
 		part->name = launch->name ?: launch->op ?: part->name;
-	return wt_npu_begin(npu, part, &npu->tasks, subtask_key(key, stars), NULL);
+	return wt_npu_begin(npu, part, &npu->tasks, subtask_key(key, stars));
 }
 
 static int end_subtask(struct wt_npu *npu, const struct wt_stars *stars)
@@ -309,18 +300,14 @@ static int end_subtask(struct wt_npu *npu, const struct wt_stars *stars)
 	return wt_npu_end(npu, part, end_of(npu, part, stars), WAVETAP_ASCEND_ENDED);
 }
 
-int wt_npu_stars(struct wt_npu *npu, int64_t time, const struct wt_stars *stars)
+int wt_npu_other_stars(struct wt_npu *npu, int64_t time, const struct wt_stars *stars)
 {
 	uint32_t function = WT_STARS_FUNCTION(stars);
 
-	if (likely(stars->magic == WT_STARS_MAGIC)) {
-		if (function == WT_STARS_BEGIN)
-			return begin_task(npu, time, stars);
-		if (function == WT_STARS_END)
-			return end_task(npu, stars);
-		if (function == WT_STARS_SUBTASK_BEGIN && !npu->is_v6)
+	if (stars->magic == WT_STARS_MAGIC && !npu->is_v6) {
+		if (function == WT_STARS_SUBTASK_BEGIN)
 			return begin_subtask(npu, time, stars);
-		if (function == WT_STARS_SUBTASK_END && !npu->is_v6)
+		if (function == WT_STARS_SUBTASK_END)
 			return end_subtask(npu, stars);
 	}
 	npu->counts.unknown++;

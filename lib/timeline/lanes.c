@@ -182,6 +182,11 @@ void wt_instant(struct wt_lane *lane, int64_t time, struct wt_state *state,
 	wt_lane_show(lane, time, lane->top->value);
 }
 
+bool wt_timeline_takes_arrows(const struct wt_timeline *timeline)
+{
+	return timeline->sink->arrow_end;
+}
+
 void wt_arrow_start(struct wt_lane *lane, int64_t time, struct wt_arrow *arrow)
 {
 	arrow->from = lane->view.track;

@@ -3,7 +3,6 @@
 #include "timeline/engine.h"
 #include "util/error.h"
 
-#define CACHE_LINE 64
 #define BLOCK_SIZE (64 << 10)
 #ifdef __SANITIZE_ADDRESS__
 #define SMALL_OBJECT_MAX 0 /* so that each object is guarded */
@@ -32,7 +31,7 @@ static void *add_block(struct wt_timeline *timeline, size_t size)
 {
 	void *block = NULL;
 
-	if (!posix_memalign(&block, CACHE_LINE, size) && !wt_array_add(&timeline->blocks, block))
+	if (!posix_memalign(&block, WT_CACHE_LINE, size) && !wt_array_add(&timeline->blocks, block))
 		return memset(block, 0, size);
 	free(block);
 	return wt_timeline_no_memory(timeline);
@@ -41,7 +40,7 @@ static void *add_block(struct wt_timeline *timeline, size_t size)
 /* With hundreds of tracks, the speed of a merged reading is that of its cache misses. */
 void *wt_timeline_alloc(struct wt_timeline *timeline, size_t size)
 {
-	size_t at = roundup(timeline->block_used, size < CACHE_LINE ? 16 : CACHE_LINE);
+	size_t at = roundup(timeline->block_used, size < WT_CACHE_LINE ? 16 : WT_CACHE_LINE);
 
 	if (size > SMALL_OBJECT_MAX)
 		return add_block(timeline, size);

@@ -183,6 +183,8 @@ struct wt_arrow {
 	bool is_reversed; /* a message that, by two hosts' clocks, arrived before it was sent */
 };
 
+/* False while arrows would be thrown away. */
+bool wt_timeline_takes_arrows(const struct wt_timeline *timeline);
 /* Call each just before the beginning, end or instant on @lane that the arrow is to touch. */
 void wt_arrow_start(struct wt_lane *lane, int64_t time, struct wt_arrow *arrow);
 void wt_arrow_end(struct wt_lane *lane, int64_t time, const struct wt_arrow *arrow);

@@ -20,6 +20,8 @@
 #define WT_COLD			 __attribute__((cold, noinline))
 #define WT_INLINE		 inline __attribute__((always_inline))
 
+#define WT_CACHE_LINE 64
+
 #define NS_PER_MS INT64_C(1000000)
 #define NS_PER_S  INT64_C(1000000000)
 

@@ -254,6 +254,35 @@ test_many_tasks_add_up_across_wrapping_ids() {
 	expect_json out '.npu_records[0] | .tasks == 140000 and .unnamed == 0'
 }
 
+test_launches_out_of_their_order_keep_their_names() {
+	made 'track 1 1 10 0 A; track 1 2 11 0 Skipped; track 1 3 12 0 C; track 1 4 13 0 D' \
+		'begin 1 1 20; end 1 1 21; begin 1 4 22; end 1 4 23; track 1 5 24 0 E' \
+		'begin 1 3 25; end 1 3 26; track 1 6 27 0 F; begin 1 5 28; end 1 5 29' \
+		'begin 1 6 30; end 1 6 31'
+	expect_equal "$(all name)" 'A; D; C; E; F'
+}
+
+test_host_records_that_stop_are_noticed() {
+	made 'load 300 2 3 50'
+	report
+	expect_json out '.notes == []'
+	truncate -s $((100 * 64)) prof/host/data/aging.compact.task_track.slice_0
+	rm prof/host/data/*.done
+	report
+	expect_json out '.notes[0] | contains("the last 200 tasks have no host records")'
+}
+
+test_one_cpu_gives_what_all_give() {
+	made 'load 60000 20 40 3000'
+	truncate -s 1000000 $STARS.slice_1
+	rm prof/host/data/*track.slice_0*
+	report 3
+	mv out all.json
+	expect_status 3 on_one_cpu wavetap report --json prof
+	cmp out all.json
+	expect_json out '.gap_count == 1 and .npu_records[0].tasks > 50000'
+}
+
 test_a_truncated_slice_exits_3_with_the_rest_saved() {
 	local undone
 	for undone in false true; do

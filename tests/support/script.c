@@ -2,7 +2,6 @@
 #include "support/script.h"
 
 #include <fcntl.h>
-#include <ftw.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -502,12 +501,7 @@ int enter_scratch(void **state)
 	return mkdtemp(path) ? chdir(path) : -1;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-	return remove(path);
-}
-
 int leave_scratch(void **state)
 {
-	return nftw(*state, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	return remove_tree(*state);
 }

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "support/test.h"
 
+#include <ftw.h>
+#include <stdio.h>
+
 void check_ok(int result, const char *call, const char *file, int line)
 {
 	if (result) {
@@ -26,4 +29,14 @@ uint64_t random_below(uint64_t *seed, uint64_t limit)
 	value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
 	value = (value ^ value >> 27) * 0x94d049bb133111eb;
 	return (value ^ value >> 31) % limit;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+	return remove(path);
+}
+
+int remove_tree(const char *path)
+{
+	return nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }

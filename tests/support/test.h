@@ -31,6 +31,9 @@ void check_fails(int result, int error, const char *cause, const char *file, int
 /* The call gives this negative errno, and wavetap_error() contains @cause. */
 #define assert_fails(call, error, cause) check_fails(call, error, cause, __FILE__, __LINE__)
 
+/* A folder and all that is in it. */
+int remove_tree(const char *path);
+
 /* A repeatable random number below @limit. */
 uint64_t random_below(uint64_t *seed, uint64_t limit);
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The provider on the stand-in driver: what a reader can count on when the driver misbehaves. */
 #include <errno.h>
-#include <ftw.h>
 #include <pthread.h>
 
 #include "mocks/cann.h"
@@ -127,17 +126,12 @@ static int set_up(void **state)
 	return 0;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *where)
-{
-	return remove(path);
-}
-
 static int tear_down(void **state)
 {
 	close_profiler(&a);
 	close_profiler(&b);
 	assert_ok(wavetap_shutdown());
-	return nftw(scratch, remove_entry, 4, FTW_DEPTH);
+	return remove_tree(scratch);
 }
 
 static void a_refused_start_gives_the_drivers_error(void **state)
