@@ -2,12 +2,17 @@
 #include "export/files.h"
 
 #include <fcntl.h>
+#include <fts.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "trace/index.h"
 #include "util/clock.h"
 #include "util/error.h"
+
+#define EXPORT_SUFFIXES ".pftrace,.csv,.prv,.pcf,.row,.cfg"
+#define INPUT_DEPTH_MAX 16
 
 struct wt_file {
 	struct wt_writer writer;
@@ -28,16 +33,49 @@ static int refuse_to_replace(const char *path)
 	return wt_fail(-EEXIST, "%s exists; --force replaces it", path);
 }
 
-static int check_replaceable(const struct wt_files *files, const char *path,
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* No source reads a file of such a name, but a trace is known by its content. */
+static bool is_an_export(const char *path)
+{
+	const char *suffix = strrchr(basename(path), '.');
+
+	return suffix && wt_list_has(EXPORT_SUFFIXES, suffix, strlen(suffix)) &&
+	       !wt_is_trace_file(path);
+}
+
+/* Under any name, since both the folder and the output's path may hold links. */
+static bool is_within(const char *folder, const struct stat *file)
+{
+	FTS *walk = fts_open((char *[]){ (char *)folder, NULL }, FTS_LOGICAL, NULL);
+	FTSENT *entry = NULL;
+
+	if (!walk)
+		return true;
+	while ((entry = fts_read(walk)) &&
+	       !(entry->fts_info == FTS_F && is_same_file(entry->fts_statp, file)))
+		if (entry->fts_level >= INPUT_DEPTH_MAX)
+			fts_set(walk, entry, FTS_SKIP);
+	fts_close(walk);
+	return entry;
+}
+
+static int check_replaceable(const struct wt_files *files, const struct wt_file *file,
 			     const struct stat *status)
 {
+	const char *path = file->path;
 	struct stat input;
 
 	if (S_ISDIR(status->st_mode))
 		return wt_fail(-EISDIR, "%s is a folder, and this needs the name of a file", path);
-	if (!stat(files->input, &input) && input.st_dev == status->st_dev &&
-	    input.st_ino == status->st_ino)
+	if (!stat(files->input, &input) && is_same_file(&input, status))
 		return wt_fail(-EINVAL, "%s is the input, which is never replaced", path);
+	if (!is_an_export(file->target ?: path) && is_within(files->input, status))
+		return wt_fail(-EINVAL, "%s is part of the input %s, which is never replaced", path,
+			       files->input);
 	return files->may_replace ? 0 : refuse_to_replace(path);
 }
 
@@ -77,7 +115,7 @@ static int open_file(const struct wt_files *files, struct wt_file *file, bool ma
 		return wt_fail(-EINVAL, "%s is not a regular file", file->path);
 	} else {
 		file->target = realpath(file->path, NULL);
-		err = check_replaceable(files, file->path, &status);
+		err = check_replaceable(files, file, &status);
 		return err ?: open_partial(file, status.st_mode & 0777);
 	}
 	return fd < 0 ? wt_fail_errno("cannot open %s", file->path) : fd;
