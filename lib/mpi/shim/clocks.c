@@ -186,7 +186,7 @@ static void await_finalize(void)
 	wt_mpi.talk.Comm_set_attr(wt_mpi.handles[HANDLE_SELF], key, NULL);
 }
 
-void wt_mpi_clocks_start(void)
+void wt_mpi_clocks_start(int64_t init_ns)
 {
 	const char *mode = getenv(WT_SYNC_VARIABLE) ?: WT_SYNC_OFF;
 	wt_word parent = 0;
@@ -198,7 +198,8 @@ void wt_mpi_clocks_start(void)
 		return;
 	hosts = calloc(wt_mpi_world.ranks, sizeof(*hosts));
 	firsts = calloc(wt_mpi_world.ranks, sizeof(*firsts));
-	if (!hosts || !firsts || !wt_mpi_gather_shims(strcmp(mode, WT_SYNC_ALL) != 0, &comm))
+	if (!hosts || !firsts ||
+	    !wt_mpi_gather_shims(strcmp(mode, WT_SYNC_ALL) != 0, init_ns, &comm))
 		return;
 	if (!find_hosts()) {
 		wt_mpi.talk.Comm_free(&comm);

@@ -15,12 +15,15 @@
 #include "mpi/shim/shim.h"
 #include "util/clock.h"
 
-/* Ranks leave MPI_Init() together, so one that is this late has no shim. */
-#define ABSENCE_NS (3 * NS_PER_S)
-#define CALLING_NS (30 * NS_PER_S)  /* after which rank 0 gives up */
-#define VERDICT_NS (120 * NS_PER_S) /* the same for the others, if the board breaks down */
+#define ABSENCE_MIN_NS (NS_PER_S / 2)
+#define ABSENCE_MAX_NS (3 * NS_PER_S)
+#define CALLING_NS     (30 * NS_PER_S)	/* after which rank 0 gives up */
+#define VERDICT_NS     (120 * NS_PER_S) /* the same for the others, if the board breaks down */
 
 enum { OPEN = -1, VERDICT = -2 };
+
+/* Ranks leave MPI_Init() together, so one that is this late has no shim. */
+static int64_t absence_ns;
 
 /* Whether it is posted within @patience_ns, and as true. */
 static bool look_for(int subject, int64_t patience_ns)
@@ -48,7 +51,7 @@ static bool call_names(void)
 	if (!wt_mpi_board_post(OPEN, true))
 		return false;
 	for (int rank = 1; are_all_here && rank < wt_mpi_world.ranks; rank++)
-		are_all_here = look_for(rank, ABSENCE_NS) && wt_mpi_board_confirm(rank) &&
+		are_all_here = look_for(rank, absence_ns) && wt_mpi_board_confirm(rank) &&
 			       wt_monotonic_ns() < deadline;
 	return wt_mpi_board_post(VERDICT, are_all_here) && are_all_here;
 }
@@ -60,7 +63,7 @@ static bool answer(void)
 
 	if (!wt_mpi_board_post(rank, true))
 		return false;
-	if (!look_for(OPEN, ABSENCE_NS) && wt_mpi_board_withdraw(rank) && !look_for(OPEN, 0))
+	if (!look_for(OPEN, absence_ns) && wt_mpi_board_withdraw(rank) && !look_for(OPEN, 0))
 		return false;
 	verdict = look_for(VERDICT, VERDICT_NS);
 	wt_mpi_board_withdraw(rank);
@@ -80,13 +83,16 @@ static bool gather(bool asks, wt_word *comm)
 	return true;
 }
 
-bool wt_mpi_gather_shims(bool asks, wt_word *comm)
+bool wt_mpi_gather_shims(bool asks, int64_t init_ns, wt_word *comm)
 {
 	/* Errors of the name service go to the first in MPI 3, and to the second in MPI 4. */
 	const wt_word comms[] = { wt_mpi.handles[HANDLE_WORLD], wt_mpi.handles[HANDLE_SELF] };
 	wt_word handlers[ARRAY_SIZE(comms)] = { 0 };
 	bool has_gathered;
 
+	/* What makes ranks slow to answer, a large job or a busy host, has made that call slow too.
+	 */
+	absence_ns = MIN(ABSENCE_MIN_NS + 2 * init_ns, ABSENCE_MAX_NS);
 	for (size_t i = 0; i < ARRAY_SIZE(comms); i++) {
 		wt_mpi.talk.Comm_get_errhandler(comms[i], &handlers[i]);
 		wt_mpi.talk.Comm_set_errhandler(comms[i], wt_mpi.handles[HANDLE_ERRORS_RETURN]);

@@ -162,12 +162,12 @@ bool wt_mpi_board_read(int subject, bool *value);
 bool wt_mpi_board_confirm(int subject);
 
 /* roll.c: makes @comm, a private copy of the world. If it @asks, only if all ranks have the shim. */
-bool wt_mpi_gather_shims(bool asks, wt_word *comm);
+bool wt_mpi_gather_shims(bool asks, int64_t init_ns, wt_word *comm);
 
 /* clocks.c: the hosts' clocks */
 
-/* Within MPI_Init(), before the program can have sent or received anything. */
-void wt_mpi_clocks_start(void);
+/* Within MPI_Init(), which has taken @init_ns, before the program can have sent anything. */
+void wt_mpi_clocks_start(int64_t init_ns);
 
 /* groups.c: the ranks behind a communicator, window or file */
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "mpi/shim/shim.h"
+#include "util/clock.h"
 
 static const struct {
 	uint8_t by_value, by_pointer;
@@ -242,12 +243,16 @@ static int trace_poll(struct wt_mpi_frame *frame, wt_mpi_function *next, bool un
 }
 
 /* An interposer's MPI_Init() may call MPI_Init_thread(), and both come here. */
-static WT_COLD void follow_init(bool understood)
+static WT_COLD int forward_init(wt_mpi_function *next, const wt_word *args, bool understood)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	static bool has_clocks;
+	int64_t begin = wt_monotonic_ns();
+	int error = wt_mpi_forward(next, args);
 
-	if (understood && wt_mpi_start())
-		pthread_once(&once, wt_mpi_clocks_start);
+	if (!error && understood && wt_mpi_start() &&
+	    !__atomic_exchange_n(&has_clocks, true, __ATOMIC_RELAXED))
+		wt_mpi_clocks_start(wt_monotonic_ns() - begin);
+	return error;
 }
 
 static WT_COLD void follow_finalize(bool understood)
@@ -283,9 +288,8 @@ int wt_mpi_trace(const struct wt_mpi_call *call, wt_mpi_function *next, wt_word 
 		error = trace_poll(&frame, next, detailed, begin);
 	} else {
 		push(&frame, detailed, begin);
-		error = wt_mpi_forward(next, args);
-		if (unlikely(call->kind == KIND_INIT) && !error)
-			follow_init(understood);
+		error = unlikely(call->kind == KIND_INIT) ? forward_init(next, args, understood) :
+							    wt_mpi_forward(next, args);
 		pop(&frame, detailed, error, wt_mpi_now());
 	}
 
