@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "export/writer.h"
-#include "input/reading.h"
+#include "input/audit.h"
 #include "util/error.h"
 #include "util/text.h"
 
@@ -207,6 +207,7 @@ int wavetap_dump(struct wavetap_input *input, int fd, unsigned int flags)
 		.is_json = flags & WAVETAP_DUMP_JSON,
 	};
 	const char *name = fd == STDOUT_FILENO ? "standard output" : "the dump";
+	struct wt_audit audit;
 	int err;
 
 	if (flags & ~WAVETAP_DUMP_JSON)
@@ -216,7 +217,9 @@ int wavetap_dump(struct wavetap_input *input, int fd, unsigned int flags)
 		return err;
 	if (dump.is_json)
 		wt_writer_printf(&dump.writer, "{\"records\": [");
+	wt_audit_start(&audit, input);
 	err = wt_input_read(input, &dump.consumer, false) ?: wt_input_check_usable(input);
+	err = wt_audit_finish(&audit, err);
 	if (!err && dump.is_json)
 		wt_writer_printf(&dump.writer, "\n], \"lost\": %" PRIu64 ", \"damaged\": %s}\n",
 				 input->lost, input->is_damaged ? "true" : "false");

@@ -22,38 +22,57 @@ static bool is_empty_folder(const char *path)
 	return is_empty;
 }
 
-static int check_readable(const char *path)
+static int check_readable(const char *path, struct stat *status)
 {
-	struct stat status;
-
-	if (stat(path, &status) || eaccess(path, S_ISDIR(status.st_mode) ? R_OK | X_OK : R_OK))
+	if (stat(path, status) || eaccess(path, S_ISDIR(status->st_mode) ? R_OK | X_OK : R_OK))
 		return wt_fail_errno("cannot read %s", path);
-	if (S_ISDIR(status.st_mode))
+	if (S_ISDIR(status->st_mode))
 		return is_empty_folder(path) ? wt_fail(-ENODATA, "%s is an empty folder", path) : 0;
-	if (!S_ISREG(status.st_mode))
+	if (!S_ISREG(status->st_mode))
 		return wt_fail(-EINVAL, "%s is not a file or a folder: save it to a file first",
 			       path);
-	return status.st_size ? 0 : wt_fail(-ENODATA, "%s is empty", path);
+	return status->st_size ? 0 : wt_fail(-ENODATA, "%s is empty", path);
 }
 
-int wavetap_input_open(const char *path, struct wavetap_input **input)
+/* A file is of the first format that claims it, but in a folder each may find files of its own. */
+static int recognise(const char *path, bool is_folder, const struct wt_source **found)
 {
 	char known[512] = "";
-	int err = check_readable(path);
 
-	if (err)
-		return err;
+	*found = NULL;
 	wt_for_each_system(system) {
 		for (const struct wt_source *const *at = system->sources; at && *at; at++) {
 			size_t used = strlen(known);
 
-			if ((*at)->recognises(path))
-				return wt_input_open_with(*at, path, input);
 			snprintf(known + used, sizeof(known) - used, "%s%s", used ? ", or " : "",
 				 (*at)->name);
+			if ((*found && !is_folder) || !(*at)->recognises(path))
+				continue;
+			if (*found)
+				return wt_fail(
+					-EMEDIUMTYPE,
+					"%s holds both %s and %s, which cannot be read as one: "
+					"name a file or folder within it, or move one out",
+					path, (*found)->name, (*at)->name);
+			*found = *at;
 		}
 	}
-	return wt_fail(-EMEDIUMTYPE, "%s is of no known format: expected %s", path, known);
+	if (!*found)
+		return wt_fail(-EMEDIUMTYPE, "%s is of no known format: expected %s", path, known);
+	return 0;
+}
+
+int wavetap_input_open(const char *path, struct wavetap_input **input)
+{
+	const struct wt_source *source = NULL;
+	struct stat status;
+	int err = check_readable(path, &status);
+
+	err = err ?: recognise(path, S_ISDIR(status.st_mode), &source);
+	err = err ?: wt_input_open_with(source, path, input);
+	if (!err)
+		(*input)->is_on_disk = true;
+	return err;
 }
 
 int wt_input_open_with(const struct wt_source *source, const char *path,

@@ -109,6 +109,7 @@ struct wt_description {
 /* The decoder of one format. Only name, open, close, decode and describe are required. */
 struct wt_format {
 	const char *name;
+	bool only_warns; /* decode() never tells of damage, so `dump` need not run it */
 	/* Once per input. The timeline is NULL if records will only be described. */
 	int (*open)(struct wavetap_input *input, struct wt_timeline *timeline, void **decoder);
 	void (*close)(void *decoder);

@@ -91,6 +91,22 @@ void wt_stream_warn(struct wt_stream *stream, const struct wt_record *record, co
 	va_end(args);
 }
 
+static bool holds(const struct wt_messages *messages, const char *text)
+{
+	wt_array_for_each(kept, &messages->kept)
+		if (!strcmp(*kept, text))
+			return true;
+	return false;
+}
+
+void wt_input_merge_damage(struct wavetap_input *input, const struct wavetap_input *other)
+{
+	wt_array_for_each(text, &other->damage.kept)
+		if (!holds(&input->damage, *text))
+			wt_input_damage(input, "%s", *text);
+	input->damage.dropped = MAX(input->damage.dropped, other->damage.dropped);
+}
+
 void wt_input_note(struct wavetap_input *input, const char *format, ...)
 {
 	char text[MESSAGE_SIZE];
@@ -99,10 +115,7 @@ void wt_input_note(struct wavetap_input *input, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	wt_array_for_each(note, &input->notes.kept)
-		if (!strcmp(*note, text))
-			return;
-	if (!is_full(&input->notes))
+	if (!holds(&input->notes, text) && !is_full(&input->notes))
 		add(&input->notes, text);
 }
 

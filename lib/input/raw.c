@@ -43,6 +43,7 @@ static void raw_describe(struct wt_stream *stream, const struct wt_record *recor
 
 const struct wt_format wt_raw_format = {
 	.name = "raw",
+	.only_warns = true,
 	.open = raw_open,
 	.close = free,
 	.add_channel = raw_add_channel,

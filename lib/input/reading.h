@@ -49,7 +49,7 @@ struct wavetap_input {
 	int (*progress)(const struct wavetap_input *input, void *context);
 	void *progress_context;
 
-	bool is_unix_time, was_read, is_damaged;
+	bool is_on_disk, is_unix_time, was_read, is_damaged;
 	uint64_t records, lost;
 	int64_t origin, end; /* both 0 if there is no record or break */
 	struct wt_messages damage, warnings, notes;
@@ -103,6 +103,8 @@ int wt_input_open_with(const struct wt_source *source, const char *path,
 /* For records of a format that no system decodes. */
 extern const struct wt_format wt_raw_format;
 
+/* Adds the damage that @other has found and @input has not. */
+void wt_input_merge_damage(struct wavetap_input *input, const struct wavetap_input *other);
 void wt_messages_free(struct wt_messages *messages);
 
 #endif

@@ -218,6 +218,7 @@ static int report(void *decoder, struct json_object *object)
 
 static const struct wt_format format = {
 	.name = WT_MPI_FORMAT,
+	.only_warns = true,
 	.open = open_decoder,
 	.close = close_decoder,
 	.add_channel = add_channel,
