@@ -237,13 +237,45 @@ int wt_report_add_cut(struct json_object *list, uint64_t rows_left_out)
 	return wt_json_add_text(list, NULL, line);
 }
 
+static int add_cut_rows(const struct wt_report *report, struct json_object *list,
+			const struct table *table, const void *const *rows, size_t count)
+{
+	size_t shown = count > table->brief_rows + 1 ? table->brief_rows : count;
+	int err = 0;
+
+	for (size_t i = 0; !err && i < shown; i++)
+		err = table->fill(report, wt_json_add_object(list, NULL), rows[i]);
+	return err ?: shown < count ? wt_report_add_cut(list, count - shown) : 0;
+}
+
+/* Each row becomes text at once, since as an object it takes ten times the memory. */
+static int add_all_rows(const struct wt_report *report, struct json_object *list,
+			const struct table *table, const void *const *rows, size_t count)
+{
+	struct wt_buffer text = { 0 };
+	int err = wt_buffer_append(&text, "[", 1);
+
+	for (size_t i = 0; !err && i < count; i++) {
+		struct json_object *row = json_object_new_object();
+
+		err = i ? wt_buffer_append(&text, ",", 1) : 0;
+		err = err ?: table->fill(report, row, rows[i]);
+		err = err ?: wt_json_append(&text, row);
+		json_object_put(row);
+	}
+	err = err ?: wt_buffer_append(&text, "]", sizeof("]"));
+	json_object_set_serializer(list, json_object_userdata_to_json_string, text.items,
+				   json_object_free_userdata);
+	return err;
+}
+
 /* The items lie @size bytes apart, or are pointed to by an array if that is 0. */
 static int add_table(const struct wt_report *report, struct json_object *object,
 		     const struct table *table, const void *items, size_t count, size_t size)
 {
 	struct json_object *list = wt_json_add_list(object, table->key);
 	const void **rows = calloc(count + 1, sizeof(*rows));
-	size_t kept = 0, shown;
+	size_t kept = 0;
 	int err = list && rows ? 0 : wt_no_memory();
 
 	for (size_t i = 0; !err && i < count; i++) {
@@ -252,11 +284,12 @@ static int add_table(const struct wt_report *report, struct json_object *object,
 	}
 	if (!err && table->order)
 		qsort_r(rows, kept, sizeof(*rows), table->order, (void *)report);
-	shown = report->is_cut && kept > table->brief_rows + 1 ? table->brief_rows : kept;
-	for (size_t i = 0; !err && i < shown; i++)
-		err = table->fill(report, wt_json_add_object(list, NULL), rows[i]);
+	if (!err && report->is_cut)
+		err = add_cut_rows(report, list, table, rows, kept);
+	else if (!err)
+		err = add_all_rows(report, list, table, rows, kept);
 	free(rows);
-	return err ?: shown < kept ? wt_report_add_cut(list, kept - shown) : 0;
+	return err;
 }
 
 static int add_usage(const struct wt_report *report, struct json_object *row,

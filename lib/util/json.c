@@ -52,9 +52,21 @@ struct json_object *wt_json_add_list(struct json_object *parent, const char *key
 	return wt_json_add(parent, key, list) ? NULL : list;
 }
 
+static const char *text_of(struct json_object *object)
+{
+	return json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE);
+}
+
+int wt_json_append(struct wt_buffer *text, struct json_object *object)
+{
+	const char *own = text_of(object);
+
+	return own ? wt_buffer_append(text, own, strlen(own)) : wt_no_memory();
+}
+
 int wt_json_to_text(struct json_object *object, char **text)
 {
-	const char *own = json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE);
+	const char *own = text_of(object);
 
 	*text = own ? strdup(own) : NULL;
 	return *text ? 0 : wt_no_memory();

@@ -5,7 +5,7 @@
 
 #include <json-c/json.h>
 
-#include "util/util.h"
+#include "util/array.h"
 
 /*
  * These add a member, or append to a list if @key is NULL. They give 0 or
@@ -22,6 +22,8 @@ struct json_object *wt_json_add_list(struct json_object *parent, const char *key
 
 /* The caller frees @text. */
 int wt_json_to_text(struct json_object *object, char **text);
+/* The same text, with no NUL, after what @text holds. */
+int wt_json_append(struct wt_buffer *text, struct json_object *object);
 
 /* A member's value. A missing one, or one of another type, gives NULL or @otherwise. */
 const char *wt_json_text(const struct json_object *object, const char *key);

@@ -105,3 +105,8 @@ char *wavetap_escape(const char *text)
 		*wt_escape(copy, text, size) = '\0';
 	return copy;
 }
+
+char *wavetap_utf8(const char *text)
+{
+	return wt_utf8_copy(text, strlen(text));
+}

@@ -18,6 +18,9 @@ const char *wavetap_error(void);
  */
 char *wavetap_escape(const char *text);
 
+/* The same for JSON and its like: each byte that is invalid UTF-8 becomes U+FFFD. */
+char *wavetap_utf8(const char *text);
+
 #ifdef __cplusplus
 }
 #endif
