@@ -3,12 +3,10 @@
 
 #include <stdlib.h>
 
-#include "util/error.h"
-
 /* The range grows by whole steps of this many buckets. */
 #define STEP 8u
 
-int wt_histogram_widen(struct wt_histogram *histogram, uint32_t bucket)
+static int widen(struct wt_histogram *histogram, uint32_t bucket)
 {
 	uint32_t first = bucket & ~(STEP - 1), end = first + STEP;
 	uint64_t *counts;
@@ -19,17 +17,46 @@ int wt_histogram_widen(struct wt_histogram *histogram, uint32_t bucket)
 	}
 	counts = calloc(end - first, sizeof(*counts));
 	if (!counts)
-		return wt_no_memory();
+		return -ENOMEM;
 	if (histogram->counts)
 		memcpy(counts + (histogram->first - first), histogram->counts,
 		       histogram->size * sizeof(*counts));
-	else
-		histogram->min = UINT64_MAX;
 	free(histogram->counts);
 	histogram->counts = counts;
 	histogram->first = first;
 	histogram->size = end - first;
 	return 0;
+}
+
+static int count_in(struct wt_histogram *histogram, uint32_t bucket, uint64_t times)
+{
+	if (bucket - histogram->first >= histogram->size && widen(histogram, bucket))
+		return -ENOMEM;
+	histogram->counts[bucket - histogram->first] += times;
+	return 0;
+}
+
+static void add_to_few(struct wt_histogram *histogram, uint32_t bucket)
+{
+	size_t at = histogram->few_count++;
+
+	for (; at && histogram->few[at - 1] > bucket; at--)
+		histogram->few[at] = histogram->few[at - 1];
+	histogram->few[at] = bucket;
+}
+
+int wt_histogram_add_outside(struct wt_histogram *histogram, uint32_t bucket, uint64_t times)
+{
+	if (wt_histogram_is_empty(histogram))
+		histogram->min = UINT64_MAX;
+	if (!histogram->counts && times == 1 && histogram->few_count < WT_HISTOGRAM_FEW) {
+		add_to_few(histogram, bucket);
+		return 0;
+	}
+	for (; histogram->few_count; histogram->few_count--)
+		if (count_in(histogram, histogram->few[histogram->few_count - 1], 1))
+			return -ENOMEM;
+	return count_in(histogram, bucket, times);
 }
 
 static uint64_t middle_of(uint32_t bucket)
@@ -40,13 +67,13 @@ static uint64_t middle_of(uint32_t bucket)
 	return low + (UINT64_C(1) << shift) / 2;
 }
 
-uint64_t wt_histogram_percentile(const struct wt_histogram *histogram, unsigned int percent)
+static uint32_t bucket_at(const struct wt_histogram *histogram, unsigned int percent)
 {
 	unsigned __int128 total = 0, seen = 0;
 	uint32_t i;
 
-	if (percent == 0 || percent == 100)
-		return percent ? histogram->max : histogram->min;
+	if (!histogram->counts)
+		return histogram->few[howmany(histogram->few_count * percent, 100) - 1];
 	for (i = 0; i < histogram->size; i++)
 		total += histogram->counts[i];
 	for (i = 0; i + 1 < histogram->size; i++) {
@@ -54,5 +81,15 @@ uint64_t wt_histogram_percentile(const struct wt_histogram *histogram, unsigned 
 		if (seen * 100 >= total * percent)
 			break;
 	}
-	return MAX(MIN(middle_of(histogram->first + i), histogram->max), histogram->min);
+	return histogram->first + i;
+}
+
+uint64_t wt_histogram_percentile(const struct wt_histogram *histogram, unsigned int percent)
+{
+	uint64_t middle;
+
+	if (percent == 0 || percent == 100)
+		return percent ? histogram->max : histogram->min;
+	middle = middle_of(bucket_at(histogram, percent));
+	return MAX(MIN(middle, histogram->max), histogram->min);
 }

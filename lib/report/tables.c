@@ -91,7 +91,7 @@ static int add_durations(const struct wt_report *report, struct json_object *row
 	for (size_t i = 0; !err && i < ARRAY_SIZE(columns); i++) {
 		if (report->is_brief && !columns[i].is_brief)
 			continue;
-		if (durations->counts)
+		if (!wt_histogram_is_empty(durations))
 			err = add_count(row, columns[i].key,
 					wt_histogram_percentile(durations, columns[i].percent));
 		else

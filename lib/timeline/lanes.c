@@ -5,6 +5,10 @@
 
 #define UNKNOWN_VALUE INT32_MAX
 
+/* Stray pops under a deep stack must not take quadratic time. */
+#define FUTILE_STEPS_MAX (1 << 24)
+#define SHORT_SEARCH	 64
+
 const struct wt_state *wt_lane_top(const struct wt_lane *lane)
 {
 	return likely(lane->limit) ? lane->top->state : NULL;
@@ -22,9 +26,15 @@ size_t wt_lane_depth(const struct wt_lane *lane)
 
 bool wt_lane_holds(const struct wt_lane *lane, int64_t value)
 {
-	for (size_t depth = wt_lane_depth(lane); depth; depth--)
-		if (lane->base[depth].value == value)
+	struct wt_timeline *timeline = lane->view.layer->timeline;
+	size_t depth = wt_lane_depth(lane);
+
+	if (timeline->futile_steps > FUTILE_STEPS_MAX)
+		depth = MIN(depth, SHORT_SEARCH);
+	for (const struct wt_interval *at = lane->top; at > lane->top - depth; at--)
+		if (at->value == value)
 			return true;
+	timeline->futile_steps += depth;
 	return false;
 }
 

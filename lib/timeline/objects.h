@@ -139,6 +139,7 @@ struct wt_timeline {
 	bool has_many_hosts;
 	size_t state_count;
 	uint64_t arrow_count;
+	uint64_t futile_steps; /* of wt_lane_holds() */
 
 	struct wt_output *sink; /* a mute one until the window opens */
 	int64_t start;		/* of the window */

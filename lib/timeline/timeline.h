@@ -112,7 +112,7 @@ const struct wt_state *wt_lane_top(const struct wt_lane *lane);
 /* Its value, or 0. */
 int64_t wt_lane_value(const struct wt_lane *lane);
 size_t wt_lane_depth(const struct wt_lane *lane);
-/* Whether a state with this value is open at any depth. */
+/* Whether a state with this value is open. After very many misses, it looks only near the top. */
 bool wt_lane_holds(const struct wt_lane *lane, int64_t value);
 
 enum wt_ending {

@@ -147,23 +147,30 @@ static int by_value(const void *a, const void *b)
 	return WT_COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-static void percentiles_are_close(void **state)
+static void check_percentiles(size_t count)
 {
-	uint64_t seed = 3, values[1000];
+	uint64_t seed = count, values[1000];
 	struct wt_histogram histogram = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
+	for (size_t i = 0; i < count; i++) {
 		values[i] = random_below(&seed, UINT32_MAX) << 32 >> random_below(&seed, 64);
 		assert_ok(wt_histogram_add(&histogram, values[i], 1));
 	}
-	qsort(values, ARRAY_SIZE(values), sizeof(*values), by_value);
+	qsort(values, count, sizeof(*values), by_value);
 	for (unsigned int percent = 1; percent <= 100; percent++) {
-		uint64_t exact = values[10 * percent - 1];
+		uint64_t exact = values[howmany(count * percent, 100) - 1];
 		uint64_t found = wt_histogram_percentile(&histogram, percent);
 
 		assert_true(MAX(exact, found) - MIN(exact, found) <= exact / 64);
 	}
 	free(histogram.counts);
+}
+
+static void percentiles_are_close(void **state)
+{
+	for (size_t count = 1; count <= 2 * WT_HISTOGRAM_FEW; count++)
+		check_percentiles(count);
+	check_percentiles(1000);
 }
 
 int main(void)
