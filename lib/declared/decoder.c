@@ -35,12 +35,10 @@ static void close_decoder(void *context)
 
 int wt_declared_add_channel(struct wt_declared *decoder, struct wt_channel *channel)
 {
-	struct wt_declared_channel *own = calloc(1, sizeof(*own));
+	struct wt_declared_channel *own = wt_array_add_new(&decoder->channels);
 
-	if (!own || wt_array_add(&decoder->channels, own)) {
-		free(own);
+	if (!own)
 		return wt_no_memory();
-	}
 	own->decoder = decoder;
 	own->channel = channel;
 	channel->state = own;
@@ -55,12 +53,10 @@ static int add_channel(struct wt_channel *channel)
 static int add_stream(struct wt_stream *stream)
 {
 	struct wt_declared_channel *channel = stream->channel->state;
-	struct wt_declared_stream *own = calloc(1, sizeof(*own));
+	struct wt_declared_stream *own = wt_array_add_new(&channel->decoder->streams);
 
-	if (!own || wt_array_add(&channel->decoder->streams, own)) {
-		free(own);
+	if (!own)
 		return wt_no_memory();
-	}
 	/* A device was at work before the recording began. */
 	own->may_lack_pushes = stream->channel->desc.device;
 	stream->state = own;

@@ -30,7 +30,7 @@ struct wt_declared_channel {
 	struct wt_channel *channel;
 	void *wrapper; /* for a format that builds on this one */
 
-	WT_ARRAY(char *) labels;
+	struct wt_map labels;		   /* their texts, by number */
 	struct wt_map forms;		   /* by type */
 	struct wt_map rules;		   /* by type */
 	WT_ARRAY(struct wt_rule *) nearby; /* the same for small types, without hashing */

@@ -74,19 +74,13 @@ static int declare(struct wt_declared_channel *channel, const void *data, size_t
 static int add_label(struct wt_declared_channel *channel, const char *data, size_t size)
 {
 	uint32_t label = wt_load32(data);
-	char *text;
+	char *text = strndup(data + sizeof(label), size - sizeof(label));
 
-	if (label > WAVETAP_LABELS_MAX)
+	free(wt_map_take(&channel->labels, &label, sizeof(label)));
+	if (text && !wt_map_put(&channel->labels, &label, sizeof(label), text))
 		return 0;
-	while (channel->labels.count <= label)
-		if (wt_array_add(&channel->labels, NULL))
-			return -ENOMEM;
-	text = strndup(data + sizeof(label), size - sizeof(label));
-	if (!text)
-		return wt_no_memory();
-	free(channel->labels.items[label]);
-	channel->labels.items[label] = text;
-	return 0;
+	free(text);
+	return wt_no_memory();
 }
 
 int wt_declared_define(struct wt_channel *channel, uint32_t type, const void *data, size_t size)
@@ -126,7 +120,7 @@ static struct wt_rule *make_label_rule(const struct wt_declared_channel *channel
 {
 	const struct wt_form *form = &label_forms[type & 3];
 	uint32_t label = type >> 2;
-	const char *text = label < channel->labels.count ? channel->labels.items[label] : NULL;
+	const char *text = wt_map_get(&channel->labels, &label, sizeof(label));
 	char unknown[32];
 
 	snprintf(unknown, sizeof(unknown), label ? "(label %u)" : "(no label)", label);
@@ -153,7 +147,7 @@ static struct wt_rule *make_rule_for(const struct wt_declared_channel *channel, 
 /* The table is only a short cut, so running out of memory for it is no failure. */
 static void keep_nearby(struct wt_declared_channel *channel, uint32_t type, struct wt_rule *rule)
 {
-	if (type >= MAX(NEARBY_TYPES_MIN, WAVETAP_EVENT_TYPE(channel->labels.count, 0)))
+	if (type >= MAX(NEARBY_TYPES_MIN, WAVETAP_EVENT_TYPE(channel->labels.count + 1, 0)))
 		return;
 	while (channel->nearby.count <= type)
 		if (wt_array_add(&channel->nearby, NULL))
@@ -178,9 +172,7 @@ struct wt_rule *wt_declared_find_rule(struct wt_declared_channel *channel, uint3
 
 void wt_declared_free_rules(struct wt_declared_channel *channel)
 {
-	wt_array_for_each(label, &channel->labels)
-		free(*label);
-	wt_array_free(&channel->labels);
+	wt_map_clear(&channel->labels, free);
 	wt_array_free(&channel->nearby);
 	wt_map_clear(&channel->forms, NULL);
 	wt_map_clear(&channel->rules, free);
