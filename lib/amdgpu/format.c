@@ -81,12 +81,10 @@ static void close_decoder(void *context)
 static int add_channel(struct wt_channel *channel)
 {
 	struct decoder *decoder = channel->decoder;
-	struct channel *own = channel->state = calloc(1, sizeof(*own));
+	struct channel *own = channel->state = wt_array_add_new(&decoder->channels);
 
-	if (!own || wt_array_add(&decoder->channels, own)) {
-		free(own);
+	if (!own)
 		return wt_no_memory();
-	}
 	own->survey = wt_surveys_add(&decoder->surveys, channel->desc.host,
 				     channel->desc.device ?: channel->desc.name);
 	if (!own->survey)
@@ -113,11 +111,9 @@ static int add_stream(struct wt_stream *stream)
 			channel->device = *known;
 	if (channel->device)
 		return 0;
-	device = channel->device = calloc(1, sizeof(*device));
-	if (!device || wt_array_add(&decoder->devices, device)) {
-		free(device);
+	device = channel->device = wt_array_add_new(&decoder->devices);
+	if (!device)
 		return wt_no_memory();
-	}
 	*device = (struct device){ group, strdup(channel->survey->device), .track = stream->track };
 	return device->name ? 0 : wt_no_memory();
 }

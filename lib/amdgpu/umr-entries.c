@@ -8,7 +8,7 @@
 
 static void skip_line(struct parser *parser)
 {
-	parser->at = memchr(parser->at, '\n', (size_t)(parser->end - parser->at)) ?: parser->end;
+	parser->at += strcspn(parser->at, "\r\n");
 }
 
 /* The next word between braces, past any comment. */
@@ -24,17 +24,18 @@ static struct word next_item(struct parser *parser)
 /* Reads "0x80 = { 0x1, 0x2}". If it is cut short, what follows is read again as text. */
 static bool read_words(struct parser *parser, uint64_t *key, uint32_t *words, uint16_t *count)
 {
-	struct word word = next_word(parser, '\n', '\n');
+	struct word word = next_word(parser, '\r', '\n');
 	uint64_t value;
 
 	*count = 0;
 	if (!to_hex(word, 16, key))
 		return false;
-	while (*count < WORDS_MAX) {
+	for (;;) {
 		word = next_item(parser);
 		if (!word.size && *parser->at == '}')
 			return *count;
-		if (word.size < 3 || (word.text[1] | 0x20) != 'x' || !to_hex(word, 8, &value))
+		if (*count == WORDS_MAX || word.size < 3 || (word.text[1] | 0x20) != 'x' ||
+		    !to_hex(word, 8, &value))
 			break;
 		words[(*count)++] = (uint32_t)value;
 	}
@@ -71,7 +72,9 @@ static int read_gprs(struct parser *parser, struct word name, enum wavetap_wave_
 	uint64_t key;
 
 	if (!read_words(parser, &key, words, &head.count)) {
-		wt_umr_damage(parser, name.text, "this entry of registers is cut short or garbled");
+		wt_umr_damage(
+			parser, name.text,
+			"this entry of registers is cut short, garbled or over 1,024 words long");
 		return 0;
 	}
 	head.first = (key & WT_GPR_BYTE_MASK) / 4;
@@ -149,8 +152,8 @@ int wt_umr_read_comment(struct parser *parser)
 	/* Not the semicolon of prose, or of "&gt;". */
 	if (++parser->at > parser->start + 1 && is_letter(parser->at[-2]))
 		return 0;
-	word = next_word(parser, '\n', '\n');
-	number = next_word(parser, '\n', '\n');
+	word = next_word(parser, '\r', '\n');
+	number = next_word(parser, '\r', '\n');
 	if (has_prefix(word, "gfx")) {
 		read_version(parser, word.text + 3);
 	} else if (is(word, WT_UMR_XCC) && to_numbered(number, "", &xcc)) {

@@ -9,6 +9,8 @@
 #include "util/error.h"
 
 #define KINDS_PROPERTY "kinds=" WAVETAP_KIND_WAVES
+/* A text is held whole, and a sample's size must fit a record's. */
+#define TEXT_SIZE_MAX (INT64_C(2) << 30)
 
 struct source {
 	struct wt_stream stream;
@@ -30,6 +32,9 @@ static int read_all(int fd, const char *path, struct text *text)
 
 	if (fstat(fd, &status))
 		return wt_fail_errno("cannot read %s", path);
+	if (status.st_size > TEXT_SIZE_MAX)
+		return wt_fail(-EFBIG, "%s is larger than %d GiB: cut out the runs that matter",
+			       path, (int)(TEXT_SIZE_MAX >> 30));
 	text->bytes = malloc((size_t)status.st_size + 1);
 	if (!text->bytes)
 		return wt_no_memory();
@@ -83,7 +88,7 @@ static bool recognises(const char *path)
 		return false;
 	/* A trace can hold such words too, in a program's labels, but it is no text. */
 	is_umr = !memchr(text, 0, MIN(status.st_size, 64)) &&
-		 has_mark(text, (size_t)status.st_size);
+		 has_mark(text, (size_t)MIN(status.st_size, TEXT_SIZE_MAX));
 	munmap(text, (size_t)status.st_size);
 	return is_umr;
 }

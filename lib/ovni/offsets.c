@@ -85,6 +85,7 @@ int wt_ovni_offsets_load(struct wt_ovni_offsets *offsets, struct wavetap_input *
 			 const char *folder)
 {
 	bool seen_text = false;
+	const char *line_end;
 	char *text, *rest;
 	int err;
 
@@ -100,9 +101,9 @@ int wt_ovni_offsets_load(struct wt_ovni_offsets *offsets, struct wavetap_input *
 	}
 
 	rest = text;
+	line_end = strchr(text, '\n') ? "\n" : "\r";
 	for (size_t line = 1; rest && !err; line++)
-		err = parse_line(offsets, input, strsep(&rest, strchr(rest, '\n') ? "\n" : "\r"),
-				 line, &seen_text);
+		err = parse_line(offsets, input, strsep(&rest, line_end), line, &seen_text);
 	free(text);
 	if (!err && !offsets->hosts.count)
 		wt_input_damage(input, "%s: lists no host", offsets->path);

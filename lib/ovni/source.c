@@ -1,20 +1,18 @@
 // SPDX-License-Identifier: MIT
 /* An ovni trace folder, as a channel per process and a stream per thread. */
-#include <fts.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include <wavetap/base.h>
 
 #include "ovni/offsets.h"
 #include "ovni/ovni.h"
 #include "ovni/stream.h"
+#include "ovni/walk.h"
 #include "util/error.h"
 #include "util/json.h"
 
-#define DEPTH_MAX	 16
 #define SURVEY_READ_SIZE (64 << 10)
 #define LOOMS_APART_MAX	 (3600 * NS_PER_S)
 #define MADE_UP_TID	 (1 << 30) /* and up: no kernel gives these out */
@@ -56,102 +54,16 @@ struct identity {
 	bool is_other_part; /* than a thread */
 };
 
-/* Finding streams */
-
-/* Whether @name is @prefix, a number, and @suffix. */
-static bool parse_name(const char *name, const char *prefix, const char *suffix, int32_t *number)
-{
-	char *end;
-	long value;
-
-	if (strncmp(name, prefix, strlen(prefix)) != 0)
-		return false;
-	name += strlen(prefix);
-	value = strtol(name, &end, 10);
-	if (end == name || strcmp(end, suffix) != 0 || value < INT32_MIN || value > INT32_MAX)
-		return false;
-	*number = (int32_t)value;
-	return true;
-}
-
-/* The path of the file @name in the folder that holds @path. */
-static bool sibling(char out[PATH_MAX], const char *path, const char *name)
-{
-	const char *slash = strrchr(path, '/');
-
-	return snprintf(out, PATH_MAX, "%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, name) <
-	       PATH_MAX;
-}
-
-static bool has_sibling(const char *path, const char *name)
-{
-	char other[PATH_MAX];
-
-	return sibling(other, path, name) && !access(other, F_OK);
-}
-
-/* Each stream has exactly one file for which this holds. */
-static bool stands_for_stream(const FTSENT *entry, enum wt_ovni_layout *layout)
-{
-	const char *name = basename(entry->fts_path);
-	int32_t id;
-
-	if (entry->fts_info != FTS_F)
-		return false;
-	*layout = WT_OVNI_LAYOUT_3;
-	if (!strcmp(name, "stream.json"))
-		return !has_sibling(entry->fts_path, "stream.obs") && entry->fts_level > 0 &&
-		       parse_name(entry->fts_parent->fts_name, "thread.", "", &id);
-	if (!strcmp(name, "stream.obs"))
-		return true;
-
-	*layout = WT_OVNI_LAYOUT_1;
-	if (parse_name(name, "thread.", ".obs", &id))
-		return true;
-	*layout = WT_OVNI_LAYOUT_2021;
-	return parse_name(name, "thread.", "", &id) &&
-	       (strstr(entry->fts_path, "proc.") || has_sibling(entry->fts_path, "metadata.json"));
-}
-
-static int compare_entries(const FTSENT **a, const FTSENT **b)
-{
-	return strcmp((*a)->fts_name, (*b)->fts_name);
-}
-
-static FTS *open_walk(const char *path)
-{
-	char *const paths[] = { (char *)path, NULL };
-
-	return fts_open(paths, FTS_LOGICAL, compare_entries);
-}
-
-/* The next stream, or NULL. @input, unless it is NULL, is told of what cannot be looked into. */
-static FTSENT *next_stream(FTS *walk, struct wavetap_input *input, enum wt_ovni_layout *layout)
-{
-	FTSENT *entry;
-
-	while ((entry = fts_read(walk)) && !stands_for_stream(entry, layout)) {
-		int info = entry->fts_info;
-
-		if (info == FTS_D && entry->fts_level >= DEPTH_MAX)
-			fts_set(walk, entry, FTS_SKIP);
-		else if (input && (info == FTS_DNR || info == FTS_NS || info == FTS_ERR))
-			wt_input_damage(input, "%s: %s", entry->fts_path,
-					strerror(entry->fts_errno));
-	}
-	return entry;
-}
-
 static bool recognises(const char *path)
 {
-	FTS *walk = open_walk(path);
 	enum wt_ovni_layout layout;
+	struct wt_ovni_walk walk;
 	bool found;
 
-	if (!walk)
+	if (!wt_ovni_walk_open(&walk, path, NULL))
 		return false;
-	found = next_stream(walk, NULL, &layout);
-	fts_close(walk);
+	found = wt_ovni_walk_next(&walk, &layout);
+	wt_ovni_walk_close(&walk);
 	return found;
 }
 
@@ -169,9 +81,9 @@ static void identify_by_path(struct identity *identity, const char *path)
 		if (!strncmp(part, "loom.", strlen("loom.")))
 			snprintf(identity->loom, sizeof(identity->loom), "%s",
 				 strchr(part, '.') + 1);
-		else if (!parse_name(part, "proc.", "", &identity->pid) &&
-			 !parse_name(part, "thread.", "", &identity->tid))
-			parse_name(part, "thread.", ".obs", &identity->tid);
+		else if (!wt_ovni_parse_name(part, "proc.", "", &identity->pid) &&
+			 !wt_ovni_parse_name(part, "thread.", "", &identity->tid))
+			wt_ovni_parse_name(part, "thread.", ".obs", &identity->tid);
 	}
 }
 
@@ -204,7 +116,7 @@ static void load_metadata(struct folder *folder, const char *path, const char *n
 	struct json_object *root = NULL;
 	char *text;
 
-	sibling(metadata->path, path, name);
+	wt_ovni_sibling(metadata->path, path, name);
 	if (wt_ovni_read_text(metadata->path, &text)) {
 		wt_input_damage(folder->input, "%s", wavetap_error());
 		return;
@@ -331,7 +243,7 @@ static int identify(struct folder *folder, struct thread *thread, enum wt_ovni_l
 		load_metadata(folder, thread->path, "stream.json", &metadata);
 		if (metadata.root)
 			identify_by_metadata(folder, &identity, metadata.path, metadata.root);
-	} else if (has_sibling(thread->path, name)) {
+	} else if (wt_ovni_has_sibling(thread->path, name)) {
 		load_metadata(folder, thread->path, name, &metadata);
 	}
 
@@ -372,7 +284,8 @@ static int add_thread(struct folder *folder, const char *found, enum wt_ovni_lay
 	char path[PATH_MAX];
 	int err;
 
-	if (!sibling(path, found, layout == WT_OVNI_LAYOUT_3 ? "stream.obs" : basename(found)))
+	if (!wt_ovni_sibling(path, found,
+			     layout == WT_OVNI_LAYOUT_3 ? "stream.obs" : basename(found)))
 		return wt_fail(-ENAMETOOLONG, "%s: the path is too long", found);
 	thread = calloc(1, sizeof(*thread) + strlen(path) + 1);
 	if (!thread || wt_array_add(&folder->threads, thread)) {
@@ -462,22 +375,21 @@ static int open_folder(struct wavetap_input *input, const char *path, void **sou
 {
 	struct folder *folder = calloc(1, sizeof(*folder));
 	enum wt_ovni_layout layout;
-	const FTSENT *entry;
-	FTS *walk;
+	struct wt_ovni_walk walk;
+	const char *found;
 	int err;
 
 	*source = folder;
 	if (!folder)
 		return wt_no_memory();
 	folder->input = input;
-	walk = open_walk(path);
-	if (!walk)
+	if (!wt_ovni_walk_open(&walk, path, input))
 		return wt_fail_errno("%s", path);
 
 	err = wt_ovni_offsets_load(&folder->offsets, input, path);
-	while (!err && (entry = next_stream(walk, input, &layout)))
-		err = add_thread(folder, entry->fts_path, layout);
-	fts_close(walk);
+	while (!err && (found = wt_ovni_walk_next(&walk, &layout)))
+		err = add_thread(folder, found, layout);
+	wt_ovni_walk_close(&walk);
 	return err ?: add_streams(folder);
 }
 

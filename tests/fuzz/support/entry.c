@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/time.h>
+#include <time.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -22,10 +23,15 @@ static void on_hang(int number)
 	abort();
 }
 
-/* libFuzzer then finishes the input, prints its totals and exits. */
-static void on_time_up(int number)
+/* At this signal libFuzzer finishes the input, prints its totals and exits. */
+static void stop_after(const char *seconds)
 {
-	raise(SIGUSR1);
+	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1 };
+	const struct itimerspec limit = { .it_value.tv_sec = strtol(seconds, NULL, 10) };
+	timer_t timer;
+
+	require(!timer_create(CLOCK_PROCESS_CPUTIME_ID, &event, &timer));
+	require(!timer_settime(timer, 0, &limit, NULL));
 }
 
 static void remove_scratch(void)
@@ -40,7 +46,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 	atexit(remove_scratch);
 	home = open(".", O_PATH | O_CLOEXEC);
 	signal(SIGPROF, on_hang);
-	signal(SIGXCPU, on_time_up);
+	stop_after(getenv("FUZZER_CPU_SECONDS") ?: "0");
 	return 0;
 }
 
