@@ -105,8 +105,8 @@ test_options() {
 		expect_status 2 wavetap serve $(repeat 65 '-s a=1 ')
 		expect_text err 'more than 64 settings'
 	}
-	expect_status 1 wavetap record -k "$(repeat 300 app,)app" -- true
-	expect_text err 'kinds is over 1024 bytes'
+	expect_status 2 wavetap record -k "$(repeat 300 app,)app" -- true
+	expect_text err 'kinds is too long'
 }
 
 run_tests "$@"
