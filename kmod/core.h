@@ -30,6 +30,7 @@ struct wt_ring {
 	u64 next_number;
 	u64 message;			  /* the one of which it has taken every fragment so far */
 	s32 sample_debt;		  /* see wants_sample() */
+	u64 woken_for;			  /* see wavetap_nudge() */
 	u64 overdue_head, overdue_missed; /* all up to these has waited long enough */
 } ____cacheline_aligned;
 
@@ -60,6 +61,7 @@ struct wt_reader {
 
 	wait_queue_head_t wait;
 	struct irq_work nudge;
+	struct work_struct wake;
 	struct delayed_work latency;
 };
 
@@ -139,6 +141,10 @@ void wt_reader_attach(struct wt_reader *reader);
 bool wt_reader_detach(struct wt_reader *reader);
 void wt_reader_end(struct wt_reader *reader);
 u64 wt_reader_lost(const struct wt_reader *reader);
+
+/* wake.c */
+void wt_waking_init(struct wt_reader *reader);
+void wt_waking_cancel(struct wt_reader *reader);
 bool wt_reader_has_work(const struct wt_reader *reader);
 
 /* ring.c */
@@ -163,7 +169,7 @@ void wt_write(struct wavetap_channel *channel, u64 time, u32 type, const void *d
 /* control.c */
 extern struct miscdevice wt_control;
 
-/* Writers run with interrupts off, which RCU waits for. */
+/* Pairs with the writers' sections with interrupts off, which RCU waits for. */
 static inline void wt_wait_for_writers(void)
 {
 	synchronize_rcu_expedited();

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A reader's rings: their bounds, their place on the lanes, and when they wake it. */
+/* A reader's rings: their bounds, and their place on the lanes. */
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/sizes.h>
@@ -23,70 +23,6 @@ MODULE_PARM_DESC(max_memory_mb, "MiB in all rings together (0: half of the RAM)"
 
 static atomic_long_t ring_pages;
 
-/* Waking */
-
-bool wt_reader_has_work(const struct wt_reader *reader)
-{
-	const struct wt_ring *ring;
-
-	wt_for_each_ring(ring, reader)
-		if (wt_ring_unread(ring) >= reader->settings.watermark || wt_ring_is_overdue(ring))
-			return true;
-	return false;
-}
-
-static void start_latency(struct wt_reader *reader)
-{
-	queue_delayed_work(system_unbound_wq, &reader->latency,
-			   msecs_to_jiffies(reader->settings.latency_ms));
-}
-
-static void on_nudge(struct irq_work *work)
-{
-	struct wt_reader *reader = container_of(work, struct wt_reader, nudge);
-
-	start_latency(reader);
-	if (wt_reader_has_work(reader))
-		wake_up_interruptible_poll(&reader->wait, EPOLLIN | EPOLLRDNORM);
-}
-
-/*
- * A wake_at of 0 asks the writer for a nudge at its next record or loss. Having
- * no barrier, it may miss that for one that it is just writing. So the timer
- * rests only after a whole period in which the request stood and nothing came.
- */
-static void on_latency(struct work_struct *work)
-{
-	struct wt_reader *reader = container_of(to_delayed_work(work), struct wt_reader, latency);
-	bool was_active = false;
-	struct wt_ring *ring;
-
-	wt_for_each_ring(ring, reader) {
-		u64 wake_at = xchg(&ring->writer.wake_at, 0);
-		u64 head = wt_ring_head(ring), missed = wt_ring_missed(ring);
-
-		was_active |= wake_at || head != ring->overdue_head ||
-			      missed != ring->overdue_missed;
-		WRITE_ONCE(ring->overdue_head, head);
-		WRITE_ONCE(ring->overdue_missed, missed);
-	}
-	if (was_active)
-		on_nudge(&reader->nudge);
-}
-
-/* The writer may hold the run-queue lock, so the waking is left to an irq_work. */
-void wavetap_nudge(struct wavetap_writer *writer)
-{
-	struct wt_ring *ring = container_of(writer, struct wt_ring, writer);
-	u64 watermark = ring->reader->settings.watermark;
-	u64 unread = wt_ring_unread(ring);
-	u64 distance = unread < watermark ? watermark - unread : watermark;
-
-	if (!xchg(&writer->wake_at, wt_ring_head(ring) + distance) || unread >= watermark)
-		irq_work_queue(&ring->reader->nudge);
-}
-EXPORT_SYMBOL_GPL(wavetap_nudge);
-
 void wt_reader_init(struct wt_reader *reader, struct wavetap_node *node)
 {
 	reader->node = node;
@@ -94,12 +30,8 @@ void wt_reader_init(struct wt_reader *reader, struct wavetap_node *node)
 	INIT_LIST_HEAD(&reader->link);
 	INIT_LIST_HEAD(&reader->request.link);
 	init_completion(&reader->request.done);
-	init_waitqueue_head(&reader->wait);
-	init_irq_work(&reader->nudge, on_nudge);
-	INIT_DELAYED_WORK(&reader->latency, on_latency);
+	wt_waking_init(reader);
 }
-
-/* Making rings */
 
 /* Whether user space can read the same counter, and get the same answer on every CPU. */
 static bool has_counter(void)
@@ -212,8 +144,7 @@ void wt_reader_free_rings(struct wt_reader *reader)
 	reader->has_ended = false;
 	mutex_unlock(&reader->node->lock);
 
-	irq_work_sync(&reader->nudge);
-	cancel_delayed_work_sync(&reader->latency);
+	wt_waking_cancel(reader);
 	if (reader->rings)
 		wt_for_each_ring(ring, reader)
 			vfree(ring->writer.shared);
@@ -254,7 +185,7 @@ void wt_reader_end(struct wt_reader *reader)
 {
 	struct wt_ring *ring;
 
-	/* Pairs with the reader's load of flags, before its last drain. */
+	/* Pairs with the reader's load of flags before its last drain: wt_ring_has_ended(). */
 	wt_for_each_ring(ring, reader)
 		smp_store_release(&ring->writer.shared->flags, WAVETAP_RING_ENDED);
 	wake_up_interruptible_poll(&reader->wait, EPOLLHUP);

@@ -3,7 +3,8 @@
  * One ring's memory and blocks.
  *
  * Only one page is the reader's to write. That decides whether there is room and
- * whether to wake, and never where a byte goes.
+ * whether to wake, and never where a byte goes. The partners of the barriers here
+ * are named as in the library's reader, lib/ring/reader.c.
  */
 #include <linux/sizes.h>
 #include <linux/vmalloc.h>
@@ -50,7 +51,7 @@ static const struct wavetap_ring_reader *reader_page(const struct wt_ring *ring)
 
 u64 wt_ring_tail(const struct wt_ring *ring)
 {
-	/* Pairs with the reader's store: it is done with what we overwrite. */
+	/* Pairs with the store of tail in release(): the reader is done with what we overwrite. */
 	return smp_load_acquire(&reader_page(ring)->tail);
 }
 
@@ -104,7 +105,7 @@ static void open_block(struct wt_ring *ring)
 	struct wavetap_block *block = (struct wavetap_block *)start;
 
 	WRITE_ONCE(block->number, number);
-	/* Pairs with the barrier after a flight reader's copy: new bytes imply the new number. */
+	/* Pairs with a flight reader's fence in copy_block(): new bytes imply the new number. */
 	smp_wmb();
 	block->records = shared->records;
 	block->lost = shared->lost;
@@ -123,7 +124,7 @@ void wt_ring_lose(struct wt_ring *ring, u64 count)
 
 	/* The next record then opens a block, whose header marks the place of the gap. */
 	close_block(ring);
-	/* Pairs with the reader's load of lost, which comes before its load of head. */
+	/* Pairs with the load of lost in wt_ring_drain(), which comes before that of head. */
 	smp_store_release(&shared->lost, shared->lost + count);
 	if (!READ_ONCE(ring->writer.wake_at))
 		wavetap_nudge(&ring->writer);

@@ -131,8 +131,7 @@ static int add_fragment(const struct drain *drain, const struct wavetap_record *
 	if (!fragment.offset)
 		err = begin_message(reader, header->time, &fragment);
 	if (memcmp(&fragment, &reader->expected, sizeof(fragment)) != 0) {
-		/* Its beginning was overwritten. The producer counts it as written, so we count it.
-		 */
+		/* Its beginning was overwritten, and the producer counts it as written. */
 		reader->untold += is_last;
 		return 0;
 	}
@@ -183,7 +182,7 @@ copy_block(struct wt_ring_reader *reader, const uint8_t *block, uint64_t number,
 
 	for (size_t i = 0; i < size / sizeof(*to); i++)
 		to[i] = from[i];
-	/* Pairs with the fence in open_block(). */
+	/* Pairs with the barrier in open_block(), here and in the kernel. */
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
 	return from[offsetof(struct wavetap_block, number) / sizeof(*from)] == number;
 }
@@ -242,7 +241,7 @@ static int read_block(const struct drain *drain)
 
 static void release(struct wt_ring_reader *reader)
 {
-	/* Pairs with the producer's load of tail before it opens a block. */
+	/* Pairs with the load in wt_producer_free_blocks(), or the kernel's wt_ring_tail(). */
 	__atomic_store_n(&reader->shared->tail, reader->position, __ATOMIC_RELEASE);
 }
 
@@ -250,11 +249,14 @@ int wt_ring_drain(struct wt_ring_reader *reader, wt_ring_consumer *consumer, voi
 {
 	struct drain drain = { .reader = reader, .consumer = consumer, .context = context };
 	uint64_t size = (uint64_t)reader->block_size * reader->block_count;
-	/* Loaded before head, so every record that came before these losses is within head. */
+	/*
+	 * Pairs with wt_producer_lose(), or the kernel's wt_ring_lose(). Loaded before
+	 * head, so every record that came before these losses is within head.
+	 */
 	uint64_t lost = __atomic_load_n(&reader->ring->lost, __ATOMIC_ACQUIRE);
 	int err = 0;
 
-	/* Pairs with the producer's store of head after each record. */
+	/* Pairs with wt_producer_commit(), or the kernel's wavetap_commit(). */
 	drain.head = __atomic_load_n(&reader->ring->head, __ATOMIC_ACQUIRE);
 	if (drain.head > INT64_MAX)
 		return corrupt(reader, "the producer's position is impossible");

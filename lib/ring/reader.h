@@ -14,8 +14,7 @@
 
 #include "util/array.h"
 
-/* Gets the records from @begin to @end, which follow @lost missing ones. A failure stops the drain.
- */
+/* Gets the records from @begin to @end, after @lost missing ones. A failure stops the drain. */
 typedef int wt_ring_consumer(void *context, uint64_t lost, const struct wavetap_record *begin,
 			     const struct wavetap_record *end);
 
@@ -47,9 +46,10 @@ void wt_ring_reader_release(struct wt_ring_reader *reader);
  */
 int wt_ring_drain(struct wt_ring_reader *reader, wt_ring_consumer *consumer, void *context);
 
-/* If true, the next drain is the last that gives anything. Pairs with wt_producer_end(). */
+/* If true, the next drain is the last that gives anything. */
 static inline bool wt_ring_has_ended(const struct wt_ring_reader *reader)
 {
+	/* Pairs with wt_producer_end(), or the kernel's wt_reader_end(). */
 	return __atomic_load_n(&reader->ring->flags, __ATOMIC_ACQUIRE) & WAVETAP_RING_ENDED;
 }
 

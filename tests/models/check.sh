@@ -8,7 +8,6 @@ set -euo pipefail
 models=$(cd "$(dirname "$0")" && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
 
 # verdict MODEL MACRO...: holds, fails, or nothing if the search went wrong.
 verdict() {
@@ -22,7 +21,9 @@ verdict() {
 	fi
 }
 
-for model in "$models"/*.pml; do
+check() {
+	local model=$1 claim name
+	cd "$(mktemp -d -p "$scratch")"
 	sed -nE 's/^ \* (holds|fails):/\1/p' "$model" | while read -ra claim; do
 		name="$(basename "$model") ${claim[*]}"
 		if [ "$(verdict "$model" "${claim[@]:1}")" = "${claim[0]}" ]; then
@@ -32,4 +33,11 @@ for model in "$models"/*.pml; do
 			echo "not ok - $name"
 		fi
 	done
+}
+
+checks=()
+for model in "$models"/*.pml; do
+	check "$model" &
+	checks+=("$!")
 done
+for pid in "${checks[@]}"; do wait "$pid"; done

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Waking a reader by latency (kmod/reader.c): whatever is written or lost, the reader does not
+ * Waking a reader by latency (kmod/wake.c): whatever is written or lost, the reader does not
  * sleep for ever without having seen it, and the timer comes to rest.
  *
  * The writer has no barrier between its store and its load of wake_at, so the store may land
- * later. It does land within one period of the timer. The watermark is never reached.
+ * later. It does land within one period of the timer. The watermark has its own model.
  *
  * holds:
  * fails: NO_SECOND_PERIOD

@@ -23,6 +23,16 @@ static int load_mock(void **state)
 	return system("rmmod wavetap_mock 2>/dev/null; modprobe wavetap_mock");
 }
 
+static int load_host(void **state)
+{
+	return system("modprobe wavetap_host");
+}
+
+static int unload_host(void **state)
+{
+	return system("rmmod wavetap_host");
+}
+
 static void records_come_from_every_context(void **state)
 {
 	struct client client;
@@ -97,14 +107,59 @@ static void a_cpu_keeps_its_ring_across_hot_plug(void **state)
 
 	START(&client, "mock0/percpu", .clock = WAVETAP_CLOCK_COUNTER);
 	assert_int_equal(system("taskset 2 sh -c 'echo 5 >" KNOBS "percpu/emit'"), 0);
-	put("/sys/devices/system/cpu/cpu1/online", "0");
+	put(CPU1_ONLINE, "0");
 	put(KNOBS "percpu/emit", "7 32 hardirq");
-	put("/sys/devices/system/cpu/cpu1/online", "1");
+	put(CPU1_ONLINE, "1");
 	assert_int_equal(system("taskset 2 sh -c 'echo 6 >" KNOBS "percpu/emit'"), 0);
 	assert_int_equal(drain(&client), 18);
 	assert_int_equal(client.rings[0].ring->records, 7);
 	assert_int_equal(client.rings[1].ring->cpu, 1);
 	leave(&client);
+}
+
+/* Waking a reader of task switches makes more of them, which must not wake it again. */
+static void a_wake_up_does_not_feed_itself(void **state)
+{
+	struct epoll_event event = { .events = EPOLLIN | EPOLLET };
+	int poller = epoll_create1(0), wakes = 0;
+	struct client client;
+
+	START(&client, "host/sched", .mode = WAVETAP_MODE_FLIGHT, .watermark = 1,
+	      .latency_ms = 1000000);
+	assert_int_equal(epoll_ctl(poller, EPOLL_CTL_ADD, client.fd, &event), 0);
+	while (epoll_wait(poller, &event, 1, 100) == 1)
+		assert_in_range(++wakes, 1, 1 + CPUS);
+	assert_int_equal(events_of(client.fd, 0), POLLIN);
+	close(poller);
+	leave(&client);
+}
+
+static struct client switch_readers[8];
+
+static void *leave_all(void *unused)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(switch_readers); i++)
+		leave(&switch_readers[i]);
+	return NULL;
+}
+
+/* A CPU still switches tasks after its own threads are parked, PREEMPT_RT's for irq_work too. */
+static void a_cpu_takes_no_wake_up_offline(void **state)
+{
+	struct timespec deadline;
+	pthread_t closer;
+	int err;
+
+	for (uint32_t i = 0; i < ARRAY_SIZE(switch_readers); i++)
+		START(&switch_readers[i], "host/sched", .mode = WAVETAP_MODE_FLIGHT,
+		      .ring_size = SMALL, .latency_ms = 1 + 4 * i);
+	put(CPU1_ONLINE, "0");
+	assert_int_equal(pthread_create(&closer, NULL, leave_all, NULL), 0);
+	clock_gettime(CLOCK_REALTIME, &deadline);
+	deadline.tv_sec += PATIENCE_MS / 1000;
+	err = pthread_timedjoin_np(closer, NULL, &deadline);
+	put(CPU1_ONLINE, "1");
+	assert_int_equal(err, 0);
 }
 
 static void poll_wakes_by_watermark_and_by_latency(void **state)
@@ -436,6 +491,7 @@ static void stalled_providers_hold_up_no_other(void **state)
 }
 
 #define MOCK_TEST(name) cmocka_unit_test_setup(name, load_mock)
+#define HOST_TEST(name) cmocka_unit_test_setup_teardown(name, load_host, unload_host)
 
 int main(void)
 {
@@ -444,6 +500,8 @@ int main(void)
 		MOCK_TEST(loss_is_exact_and_in_place_in_both_modes),
 		MOCK_TEST(large_messages_are_whole_or_counted),
 		MOCK_TEST(a_cpu_keeps_its_ring_across_hot_plug),
+		HOST_TEST(a_wake_up_does_not_feed_itself),
+		HOST_TEST(a_cpu_takes_no_wake_up_offline),
 		MOCK_TEST(poll_wakes_by_watermark_and_by_latency),
 		MOCK_TEST(poll_tells_of_loss_that_no_record_follows),
 		MOCK_TEST(records_from_an_nmi_are_refused_and_counted),

@@ -175,7 +175,7 @@ static __always_inline void wavetap_commit(struct wavetap_writer *writer, const 
 	u64 head = (uintptr_t)end + writer->bias;
 
 	shared->records += messages;
-	/* Pairs with the reader's load of head. */
+	/* Pairs with the reader's load of head, as in the library's wt_ring_drain(). */
 	smp_store_release(&shared->head, head);
 	if (unlikely(head >= READ_ONCE(writer->wake_at)))
 		wavetap_nudge(writer);

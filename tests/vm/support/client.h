@@ -13,6 +13,7 @@
 #include "util/clock.h"
 
 #define NODES	    "/dev/wavetap/"
+#define CPU1_ONLINE "/sys/devices/system/cpu/cpu1/online"
 #define CPUS	    2
 #define PATIENCE_MS 60000
 

@@ -90,7 +90,7 @@ void act_as_saboteur(void)
 void act_as_plugger(void)
 {
 	bool is_cpu = !below(3);
-	const char *path = is_cpu ? "/sys/devices/system/cpu/cpu1/online" : MOCKS "mock0/plugged";
+	const char *path = is_cpu ? CPU1_ONLINE : MOCKS "mock0/plugged";
 
 	if (try_put(path, "0", false)) {
 		COUNT(hotplugs, is_cpu);

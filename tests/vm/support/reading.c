@@ -144,7 +144,7 @@ static bool begin(struct client *client, const struct node *node)
 		.start = { .mode = below(2),
 			   .clock = below(2),
 			   .ring_size = 1 + below(128 << 10),
-			   .watermark = below(16 << 10),
+			   .watermark = below(1u << below(16)),
 			   .latency_ms = below(20),
 			   .rate_hz = below(1200),
 			   .timeout_ms = 1 + below(500) },
