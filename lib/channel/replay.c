@@ -55,14 +55,17 @@ static struct wt_replay_device *find_place(struct wavetap_replay *replay, struct
 	return wt_map_put(by_name, name, strlen(name), device) ? NULL : device;
 }
 
+/* @stream is NULL for the whole channel. */
 static void describe(struct wavetap_channel_desc *desc, const struct wt_channel *channel,
-		     int32_t tid)
+		     const struct wt_stream *stream)
 {
 	const char *kinds = wt_channel_property(channel, "kinds");
 	char name[WAVETAP_NAME_SIZE], suffix[16] = "";
 
-	if (tid)
-		snprintf(suffix, sizeof(suffix), ".%d", tid);
+	if (stream && stream->tid)
+		snprintf(suffix, sizeof(suffix), ".%d", stream->tid);
+	else if (stream && stream->cpu >= 0)
+		snprintf(suffix, sizeof(suffix), ".cpu%d", stream->cpu);
 	make_name(desc->name, "", channel->desc.name, suffix);
 	make_name(desc->format, "", channel->desc.format, "");
 	make_name(name, "", channel->desc.name, "");
@@ -77,13 +80,13 @@ static int add_player(struct wavetap_replay *replay, struct wt_map *by_name,
 		      const struct wt_input_channel *whole, const struct wt_player *player)
 {
 	const struct wt_channel *channel = &whole->channel;
-	bool is_thread = player->stream != WT_ALL_STREAMS;
+	bool is_part = player->stream != WT_ALL_STREAMS;
 	struct wavetap_channel_desc desc = { 0 };
 	struct wt_replay_device *device;
 	char pid[16];
 
 	snprintf(pid, sizeof(pid), "%d", channel->desc.pid);
-	describe(&desc, channel, is_thread ? whole->streams.items[player->stream]->tid : 0);
+	describe(&desc, channel, is_part ? whole->streams.items[player->stream] : NULL);
 	device = find_place(replay, by_name, channel->desc.device ?: pid, desc.name);
 	if (!device)
 		return wt_no_memory();
@@ -92,13 +95,33 @@ static int add_player(struct wavetap_replay *replay, struct wt_map *by_name,
 	return 0;
 }
 
-/* States nest within a thread, so threads must not be merged into one ring. */
-static bool has_threads(const struct wt_input_channel *channel)
+/* Whether a record's meaning depends on the ones before it in its own ring. */
+static bool declares_states_of_a_ring(const struct wt_input_channel *channel)
 {
-	wt_array_for_each(stream, &channel->streams)
+	wt_array_for_each(definition, &channel->definitions) {
+		struct wavetap_declaration declaration = { 0 };
+
+		if (definition->type != WAVETAP_DEFINE_RECORD)
+			continue;
+		memcpy(&declaration, definition->data, MIN(definition->size, sizeof(declaration)));
+		if (declaration.role == WAVETAP_ROLE_SWITCH ||
+		    (declaration.role == WAVETAP_ROLE_PUSH && !declaration.track[0]))
+			return true;
+	}
+	return false;
+}
+
+/* States nest within a thread or a CPU. Other CPUs stay together, where their keys pair. */
+static bool must_be_split(const struct wt_input_channel *channel)
+{
+	bool has_cpus = false;
+
+	wt_array_for_each(stream, &channel->streams) {
 		if ((*stream)->tid)
 			return true;
-	return false;
+		has_cpus |= (*stream)->cpu >= 0;
+	}
+	return has_cpus && declares_states_of_a_ring(channel);
 }
 
 static int lay_out(struct wavetap_replay *replay, const struct wavetap_input *input)
@@ -110,7 +133,7 @@ static int lay_out(struct wavetap_replay *replay, const struct wavetap_input *in
 		struct wt_input_channel *channel = input->channels.items[i];
 		struct wt_player player = { replay, i, WT_ALL_STREAMS };
 
-		if (!has_threads(channel))
+		if (!must_be_split(channel))
 			err = add_player(replay, &by_name, channel, &player);
 		else
 			for (player.stream = 0; !err && player.stream < channel->streams.count;

@@ -17,7 +17,8 @@
 static struct script {
 	const char *device, *name, *kinds;
 	unsigned int streams;
-	bool has_threads, is_damaged;
+	bool has_threads, has_cpus, is_damaged;
+	enum wavetap_role role;
 	uint64_t ticks, gap_at, gap;
 	int64_t step;
 	size_t size;
@@ -61,7 +62,7 @@ static int open_source(struct wavetap_input *input, const char *path, void **sou
 {
 	const struct wt_channel_desc desc = { "ticks", script.name, .device = script.device,
 					      .pid = 77 };
-	const struct wavetap_declaration declaration = { .type = TICK_TYPE };
+	const struct wavetap_declaration declaration = { .type = TICK_TYPE, .role = script.role };
 	struct stream *streams = *source = calloc(STREAMS_MAX, sizeof(*streams));
 	struct wt_channel *channel;
 	int err = streams ? wt_input_add_channel(input, &desc, &channel) : -ENOMEM;
@@ -77,7 +78,7 @@ static int open_source(struct wavetap_input *input, const char *path, void **sou
 		streams[i].stream = (struct wt_stream){
 			.origin = path,
 			.tid = script.has_threads ? 100 + (int32_t)i : 0,
-			.cpu = -1,
+			.cpu = script.has_cpus ? (int32_t)i : -1,
 			.refill = refill,
 		};
 		err = wt_channel_add_stream(channel, &streams[i].stream);
@@ -209,6 +210,36 @@ static void each_thread_gets_a_channel(void **state)
 	assert_int_equal(tally.ended, STREAMS_MAX);
 }
 
+static void cpus_are_merged_unless_each_has_states_of_its_own(void **state)
+{
+	static const struct {
+		enum wavetap_role role;
+		size_t count;
+		const char *last;
+	} cases[] = {
+		{ WAVETAP_ROLE_BEGIN, 1, "stars" },
+		{ WAVETAP_ROLE_SWITCH, 3, "stars.cpu2" },
+		{ WAVETAP_ROLE_PUSH, 3, "stars.cpu2" },
+	};
+	struct wavetap_channel_status *channels;
+	size_t count;
+
+	script.has_cpus = true;
+	script.streams = 3;
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		if (i)
+			wavetap_replay_close(replay);
+		script.role = cases[i].role;
+		open_replay(true);
+		assert_ok(wavetap_list(&channels, &count));
+		assert_int_equal(count, cases[i].count);
+		assert_string_equal(channels[count - 1].channel.desc.name, cases[i].last);
+		free(channels);
+		play(NULL, "stars");
+		assert_int_equal(tally.delivered, 100 * (i + 1));
+	}
+}
+
 static void a_wrong_input_or_device_is_refused(void **state)
 {
 	const struct wavetap_replay_options options = { sizeof(options), .device = "npu0" };
@@ -227,6 +258,7 @@ int main(void)
 		replay_test(a_stop_interrupts_a_long_pause),
 		replay_test(gaps_and_damage_are_passed_on),
 		replay_test(each_thread_gets_a_channel),
+		replay_test(cpus_are_merged_unless_each_has_states_of_its_own),
 		replay_test(a_wrong_input_or_device_is_refused),
 	};
 
