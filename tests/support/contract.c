@@ -426,6 +426,59 @@ static void a_stalled_reader_loses_only_its_own_records(void **state)
 	}
 }
 
+#define CROWD	     64
+#define CROWD_ROUNDS 4
+#define CROWD_TICKS  500 /* in a round; and one message in fragments */
+#define CROWD_TOTAL  (CROWD_ROUNDS * (CROWD_TICKS + 1))
+
+static int read_all_of_the_crowds(struct tally *tally)
+{
+	int err = 0;
+
+	while (!err && tally->delivered + tally->lost < CROWD_TOTAL)
+		err = tally_is_readable(tally, PATIENCE_MS) ? wavetap_read(tally->reader) :
+							      -ETIMEDOUT;
+	return err;
+}
+
+/* Every mix of mode, a ring that holds everything or little, and reading at once or late. */
+static void each_of_64_readers_gets_every_record_or_its_loss(void **state)
+{
+	enum { IN_FLIGHT = 1, IS_SMALL = 2, IS_LATE = 4 };
+	static struct tally tallies[CROWD];
+	struct task tasks[CROWD];
+
+	for (size_t i = 0; i < CROWD; i++) {
+		const struct wavetap_reader_options options = {
+			.mode = i & IN_FLIGHT ? WAVETAP_MODE_FLIGHT : WAVETAP_MODE_DROP,
+			.ring_size = i & IS_SMALL ? 16 << 10 : 128 << 10,
+		};
+
+		tally_open(&tallies[i], &options);
+		assert_ok(enable(&tallies[i]));
+		tasks[i] = (struct task){ read_all_of_the_crowds, &tallies[i] };
+		if (!(i & IS_LATE))
+			begin(&tasks[i]);
+	}
+	assert_int_equal(status_of_load().readers, CROWD);
+	for (int round = 0; round < CROWD_ROUNDS; round++) {
+		rig->emit("load", CROWD_TICKS, 32);
+		rig->emit("load", 1, 3000);
+	}
+	for (size_t i = 0; i < CROWD; i++) {
+		assert_ok(i & IS_LATE ? read_all_of_the_crowds(&tallies[i]) : finish(&tasks[i]));
+		assert_ok(disable(&tallies[i]));
+		assert_int_equal(tallies[i].delivered + tallies[i].lost, CROWD_TOTAL);
+		assert_int_equal(tallies[i].skipped, 0);
+		if (!(i & IS_SMALL))
+			assert_int_equal(tallies[i].lost, 0);
+		else if (i & IS_LATE)
+			assert_in_range(tallies[i].lost, 1, CROWD_TOTAL - 1);
+		tally_close(&tallies[i]);
+	}
+	assert_calls(1, 1);
+}
+
 static void fragments_are_reassembled(void **state)
 {
 	static const size_t sizes[] = { 16, WAVETAP_RECORD_MAX, WAVETAP_RECORD_MAX + 1, 100001,
@@ -582,6 +635,7 @@ int run_contract(const struct rig *chosen)
 		contract_test(a_start_that_succeeds_late_is_stopped_again),
 		contract_test(a_stuck_stop_times_out),
 		contract_test(a_stalled_reader_loses_only_its_own_records),
+		contract_test(each_of_64_readers_gets_every_record_or_its_loss),
 		contract_test(fragments_are_reassembled),
 		contract_test(the_descriptor_wakes_for_work_alone),
 		contract_test(a_consumers_failure_comes_back_and_loses_nothing),
