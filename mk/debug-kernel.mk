@@ -26,7 +26,10 @@ kernel-$(RT_SERIES)-rt:
 	$(Q)release=$$(tests/vm/kernel release $(RT_SERIES)-rt) && \
 		tests/vm/kernel headers $$release $(O)/kernels/$$release
 
+# One guest at a time: each keeps two CPUs busy, and the stress runs by the clock.
 check-kernel: $(CHECKED_KERNELS:%=kernel-%)
-	+$(Q)TEST_STRESS_SECONDS=$(STRESS_SECONDS) TEST_STRESS_SEED=$(STRESS_SEED) \
-		TEST_TIMEOUT=$$(($(STRESS_SECONDS) + 900)) VM_TIMEOUT=$$(($(STRESS_SECONDS) + 3600)) \
-		$(SUBMAKE) check-vm KERNELS='$(CHECKED_KERNELS)'
+	+$(Q)status=0; for kernel in $(CHECKED_KERNELS); do \
+		TEST_STRESS_SECONDS=$(STRESS_SECONDS) TEST_STRESS_SEED=$(STRESS_SEED) \
+		TEST_TIMEOUT=$$(($(STRESS_SECONDS) + 900)) VM_TIMEOUT=$$(($(STRESS_SECONDS) + 7200)) \
+		$(SUBMAKE) check-vm KERNELS=$$kernel || status=1; \
+	done; exit $$status

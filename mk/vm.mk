@@ -31,7 +31,7 @@ vm-programs: all $(TEST_PROGRAMS) $(filter $(VM_PROGRAMS),$(VM_TESTS))
 
 # A guest that warns or dies leaves no failed test behind, so that is counted here.
 $(KERNELS:%=check-vm-%): check-vm-%:
-	$(Q)$(TEST_ENV) KERNEL=$* TEST_LABEL=linux-$* TEST_JOBS=1 VM_TIMEOUT=1800 \
+	$(Q)$(TEST_ENV) KERNEL=$* TEST_LABEL=linux-$* TEST_JOBS=1 VM_TIMEOUT=$${VM_TIMEOUT:-1800} \
 		tests/vm/run tests/run $(VM_TESTS) || \
 	{ status=$$?; [ $$status = 1 ] || \
 		echo "not ok - the guest's status is $$status" >'$(RESULTS)/linux-$*-guest.tap'; exit 1; }
