@@ -53,14 +53,17 @@ static void each_task_runs_once(void **state)
 static int make_job(void **state)
 {
 	char program[PATH_MAX];
-	const char *const command[] = { program, folder, "6", "2500", "1", NULL };
+	const char *const words[] = {
+		getenv("TEST_EMULATOR"), program, folder, "6", "2500", "1", NULL
+	};
+	const char *const *command = words[0] ? words : words + 1;
 	int status = -1;
 	pid_t child;
 
 	snprintf(program, sizeof(program), "%s/tests/generators/make-job",
 		 getenv("BUILD") ?: "build");
 	if (mkdtemp(folder) &&
-	    !posix_spawn(&child, program, NULL, NULL, (char *const *)command, environ))
+	    !posix_spawnp(&child, command[0], NULL, NULL, (char *const *)command, environ))
 		waitpid(child, &status, 0);
 	return status;
 }
