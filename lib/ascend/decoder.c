@@ -8,6 +8,7 @@
 #include "util/error.h"
 
 #define JUMP_WARNINGS_MAX 5
+#define PREFETCH_BYTES	  256
 
 static int open_decoder(struct wavetap_input *input, struct wt_timeline *timeline, void **result)
 {
@@ -243,6 +244,9 @@ static int decode(struct wt_stream *stream, const struct wt_record *records, siz
 	struct wt_npu_decoder *decoder = own->decoder;
 	int result;
 
+	/* The CPU's own prefetching does not keep up with the files of several NPUs. */
+	__builtin_prefetch((const void *)((uintptr_t)records->data + PREFETCH_BYTES));
+	__builtin_prefetch((const void *)((uintptr_t)records + PREFETCH_BYTES));
 	if (unlikely(count != 1 || (uint64_t)records->time > WT_NPU_TIME_MAX))
 		return decode_any(stream, records, count);
 	decoder->now = records->time;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Turns a capture into named kernels, and prints the CPU seconds that it took
- * and how many there were.
+ * Turns a capture into named kernels, and prints the seconds that it took, elapsed
+ * and of CPU time, and how many there were.
  *
  *   ascend-loop FOLDER                       with the library, from the files
  *   ascend-loop MSPTI STARS TRACKS NAMES     with MSPTI on the stand-ins, from memory
@@ -20,6 +20,14 @@
 #define BUFFER_SIZE (2 << 20)
 
 static uint64_t named;
+static int64_t elapsed_ns, cpu_ns;
+
+/* The first call starts the clocks, and the second stops them. */
+static void toggle_clocks(void)
+{
+	elapsed_ns = now_ns(CLOCK_MONOTONIC) - elapsed_ns;
+	cpu_ns = now_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_ns;
+}
 
 static int count(const struct wavetap_ascend_activity *activity, void *context)
 {
@@ -27,15 +35,15 @@ static int count(const struct wavetap_ascend_activity *activity, void *context)
 	return 0;
 }
 
-static int64_t run_wavetap(const char *folder)
+static void run_wavetap(const char *folder)
 {
-	int64_t start = now_ns(CLOCK_PROCESS_CPUTIME_ID);
 	struct wavetap_input *input;
 
+	toggle_clocks();
 	if (wavetap_input_open(folder, &input) || wavetap_ascend_read(input, count, NULL))
 		errx(1, "%s", wavetap_error());
 	wavetap_input_close(input);
-	return now_ns(CLOCK_PROCESS_CPUTIME_ID) - start;
+	toggle_clocks();
 }
 
 static void *find(void *library, const char *name)
@@ -101,7 +109,7 @@ static void define_names(void *cann, const char *path)
 }
 
 /* MSPTI's channel reader is called in place of its threads, so that the driver costs nothing. */
-static int64_t run_mspti(char **paths)
+static void run_mspti(char **paths)
 {
 	void *cann = dlopen("libprofapi.so", RTLD_NOW), *mspti = dlopen(paths[0], RTLD_NOW);
 	__typeof__(stand_in_report) *report = find(cann, "stand_in_report");
@@ -114,30 +122,30 @@ static int64_t run_mspti(char **paths)
 		find(mspti, "_ZN5Mspti6Ascend7Channel13ChannelReader13TransStarsLogEPcmj");
 	size_t stars_size, tracks_size, fed = 0;
 	uint8_t *stars = load(paths[1], &stars_size), *tracks = load(paths[2], &tracks_size);
-	int64_t start;
 
 	if (subscribe(&(void *){ NULL }, NULL, NULL) || use_buffers(lend_buffer, take_buffer) ||
 	    enable(2))
 		errx(1, "MSPTI does not start");
 	open_device(0);
 	define_names(cann, paths[3]);
-	start = now_ns(CLOCK_PROCESS_CPUTIME_ID);
+	toggle_clocks();
 	for (size_t at = 0; at < stars_size; at += CHUNK) {
 		for (; fed < MIN(tracks_size, (at + CHUNK) / 2 + LEAD_TRACKS * 64); fed += 64)
 			report(true, 5000, 802, fed, tracks + fed, 64);
 		decode(stars + at, MIN(CHUNK, stars_size - at), 0);
 	}
 	flush(1);
-	return now_ns(CLOCK_PROCESS_CPUTIME_ID) - start;
+	toggle_clocks();
 }
 
 int main(int argc, char **argv)
 {
-	int64_t ns;
-
 	if (argc != 2 && argc != 5)
 		errx(2, "usage: ascend-loop FOLDER | MSPTI STARS TRACKS NAMES");
-	ns = argc == 2 ? run_wavetap(argv[1]) : run_mspti(argv + 1);
-	printf("%.4f %ju\n", (double)ns / 1e9, (uintmax_t)named);
+	if (argc == 2)
+		run_wavetap(argv[1]);
+	else
+		run_mspti(argv + 1);
+	printf("%.4f %.4f %ju\n", (double)elapsed_ns / 1e9, (double)cpu_ns / 1e9, (uintmax_t)named);
 	return 0;
 }
