@@ -77,6 +77,21 @@ static WT_INLINE void wt_producer_commit(struct wt_producer *producer, unsigned 
 			 __ATOMIC_RELEASE);
 }
 
+/*
+ * A short payload has most often just been filled in, member by member. The wide
+ * loads of memcpy() would have to wait until those stores have reached the cache.
+ */
+static WT_INLINE void wt_producer_copy(void *payload, const void *data, size_t size)
+{
+	volatile uint32_t *words = payload; /* or the compiler would call memcpy() after all */
+
+	if (__builtin_constant_p(size) || size > 8 * sizeof(*words) || size % sizeof(*words))
+		memcpy(payload, data, size);
+	else
+		for (size_t i = 0; i < size / sizeof(*words); i++)
+			words[i] = wt_load32((const uint8_t *)data + i * sizeof(*words));
+}
+
 /* The fast case of wt_producer_write(), for a record that is known to have room. */
 static WT_INLINE void wt_producer_put(struct wt_producer *producer, uint64_t time, uint32_t type,
 				      const void *data, size_t size)
@@ -84,7 +99,7 @@ static WT_INLINE void wt_producer_put(struct wt_producer *producer, uint64_t tim
 	void *payload = wt_producer_reserve(producer, time, type, size);
 
 	if (size)
-		memcpy(payload, data, size);
+		wt_producer_copy(payload, data, size);
 	wt_producer_commit(producer, 1);
 }
 
