@@ -25,9 +25,9 @@ static void remove_device(struct wt_directory *directory, const char *device)
 	directory->count = kept;
 }
 
-static struct wt_entry describe_feed(struct wavetap_feed *feed)
+static struct wt_listing describe_feed(struct wavetap_feed *feed)
 {
-	struct wt_entry entry = {
+	struct wt_listing entry = {
 		.status = { .channel.desc = feed->desc, .embedded = true, .reachable = true },
 		.instance = feed->provider->instance,
 		.feed = feed,
@@ -68,8 +68,8 @@ static int add_embedded(struct wt_member *member, void *context)
 
 static int compare_entries(const void *left, const void *right)
 {
-	const struct wavetap_channel_info *a = &((const struct wt_entry *)left)->status.channel;
-	const struct wavetap_channel_info *b = &((const struct wt_entry *)right)->status.channel;
+	const struct wavetap_channel_info *a = &((const struct wt_listing *)left)->status.channel;
+	const struct wavetap_channel_info *b = &((const struct wt_listing *)right)->status.channel;
 
 	return strverscmp(a->device, b->device) ?: strverscmp(a->desc.name, b->desc.name);
 }

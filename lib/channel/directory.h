@@ -11,14 +11,14 @@
 
 #define WT_CLASS "wavetap"
 
-struct wt_entry {
+struct wt_listing {
 	struct wavetap_channel_status status;
 	uint64_t instance;	   /* differs from that of an earlier channel of the same name */
 	struct wavetap_feed *feed; /* embedded only; the entry holds its provider */
 };
 
 struct wt_directory {
-	struct wt_entry *items;
+	struct wt_listing *items;
 	size_t count, capacity;
 };
 

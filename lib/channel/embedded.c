@@ -281,7 +281,7 @@ static const struct wt_tap_ops tap_ops = {
 	.close = close_tap,
 };
 
-int wt_embedded_tap_open(const struct wt_entry *entry, struct wt_tap **tap)
+int wt_embedded_tap_open(const struct wt_listing *entry, struct wt_tap **tap)
 {
 	int timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
 	struct embedded_tap *self;

@@ -158,7 +158,7 @@ static int explain_open(const char *path)
 	return wt_fail_errno("cannot open %s", path);
 }
 
-int wt_node_tap_open(const struct wt_entry *entry, struct wt_tap **tap)
+int wt_node_tap_open(const struct wt_listing *entry, struct wt_tap **tap)
 {
 	char path[WT_NODE_PATH_SIZE];
 	struct node_tap *self;

@@ -46,11 +46,9 @@ static struct wt_replay_device *find_place(struct wavetap_replay *replay, struct
 		if (has_place(device, channel))
 			return device;
 	}
-	device = calloc(1, sizeof(*device));
-	if (!device || wt_array_add(&replay->devices, device)) {
-		free(device);
+	device = wt_array_add_new(&replay->devices);
+	if (!device)
 		return NULL;
-	}
 	memcpy(device->name, name, sizeof(name));
 	return wt_map_put(by_name, name, strlen(name), device) ? NULL : device;
 }

@@ -48,7 +48,7 @@ static int refused(struct wt_subscription *self, const char *action, int error)
 		       channel->device, channel->desc.name, cause);
 }
 
-static struct wt_subscription *new_subscription(const struct wt_entry *entry,
+static struct wt_subscription *new_subscription(const struct wt_listing *entry,
 						const struct wt_sink *sink)
 {
 	struct wt_subscription *self = malloc(sizeof(*self));
@@ -73,8 +73,9 @@ static int start(struct wt_subscription *self, const struct wavetap_reader_optio
 	return 0;
 }
 
-int wt_subscription_open(const struct wt_entry *entry, const struct wavetap_reader_options *options,
-			 const struct wt_sink *sink, struct wt_subscription **subscription)
+int wt_subscription_open(const struct wt_listing *entry,
+			 const struct wavetap_reader_options *options, const struct wt_sink *sink,
+			 struct wt_subscription **subscription)
 {
 	struct wt_subscription *self = new_subscription(entry, sink);
 	int err;
@@ -91,7 +92,7 @@ int wt_subscription_open(const struct wt_entry *entry, const struct wavetap_read
 	return 0;
 }
 
-int wt_subscription_open_failed(const struct wt_entry *entry, const struct wt_sink *sink,
+int wt_subscription_open_failed(const struct wt_listing *entry, const struct wt_sink *sink,
 				struct wt_subscription **subscription)
 {
 	struct wt_subscription *self = new_subscription(entry, sink);

@@ -26,10 +26,11 @@ struct wt_subscription {
 };
 
 /* Starts the channel. The consumer hears nothing before the first drain. */
-int wt_subscription_open(const struct wt_entry *entry, const struct wavetap_reader_options *options,
-			 const struct wt_sink *sink, struct wt_subscription **subscription);
+int wt_subscription_open(const struct wt_listing *entry,
+			 const struct wavetap_reader_options *options, const struct wt_sink *sink,
+			 struct wt_subscription **subscription);
 /* One whose only batch carries wavetap_error(). */
-int wt_subscription_open_failed(const struct wt_entry *entry, const struct wt_sink *sink,
+int wt_subscription_open_failed(const struct wt_listing *entry, const struct wt_sink *sink,
 				struct wt_subscription **subscription);
 void wt_subscription_close(struct wt_subscription *self);
 

@@ -21,7 +21,7 @@
 /* Holds the 4 MiB that a device's driver may hand over at once, with the records' headers. */
 #define WT_ORDERED_RING_SIZE (8u << 20)
 
-struct wt_entry;
+struct wt_listing;
 struct wt_tap;
 
 /* The first four give a bare errno, and leave the words to their caller. */
@@ -48,7 +48,7 @@ struct wt_tap {
 /* 0 or a bare errno. */
 int wt_ioctl(int fd, unsigned long request, void *argument);
 
-int wt_node_tap_open(const struct wt_entry *entry, struct wt_tap **tap);
-int wt_embedded_tap_open(const struct wt_entry *entry, struct wt_tap **tap);
+int wt_node_tap_open(const struct wt_listing *entry, struct wt_tap **tap);
+int wt_embedded_tap_open(const struct wt_listing *entry, struct wt_tap **tap);
 
 #endif

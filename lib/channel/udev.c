@@ -46,7 +46,7 @@ static void read_counts(struct udev_device *device, struct wavetap_channel_statu
 }
 
 /* False if the channel went away meanwhile, or is not yet whole. */
-static bool describe(struct udev_device *device, struct wt_entry *entry)
+static bool describe(struct udev_device *device, struct wt_listing *entry)
 {
 	struct wavetap_channel_info *channel = &entry->status.channel;
 	struct wavetap_channel_desc *desc = &channel->desc;
@@ -86,7 +86,7 @@ static int add_channels(struct udev_enumerate *enumerate, struct wt_directory *d
 	udev_list_entry_foreach(item, udev_enumerate_get_list_entry(enumerate)) {
 		struct udev_device *device =
 			udev_device_new_from_syspath(udev, udev_list_entry_get_name(item));
-		struct wt_entry entry = { 0 };
+		struct wt_listing entry = { 0 };
 
 		if (!err && device && describe(device, &entry))
 			err = wt_array_add(directory, entry);
