@@ -50,14 +50,14 @@ int wt_flight_keep(struct wt_trace *writer, struct wt_out_stream *stream)
 	return 0;
 }
 
-static int write_chunk(struct wt_output *output, const struct wt_kept_chunk *chunk)
+static int write_chunk(struct wt_trace_file *output, const struct wt_kept_chunk *chunk)
 {
 	int err = wt_buffer_append(&output->pending, chunk->bytes, chunk->size);
 
-	return err || output->pending.count < FLUSH_SIZE ? err : wt_output_flush(output);
+	return err || output->pending.count < FLUSH_SIZE ? err : wt_trace_file_flush(output);
 }
 
-int wt_flight_write(struct wt_trace *writer, struct wt_output *output)
+int wt_flight_write(struct wt_trace *writer, struct wt_trace_file *output)
 {
 	int err = wt_write_checkpoint(&output->pending, writer);
 	const struct wt_out_stream *stream;

@@ -253,40 +253,41 @@ void wt_trace_set_paused(struct wt_trace *writer, bool paused, struct wt_instant
 			resume(stream, at);
 }
 
-static int write_snapshot(struct wt_trace *writer, struct wt_instant at, struct wt_output *output)
+static int write_snapshot(struct wt_trace *writer, struct wt_instant at,
+			  struct wt_trace_file *output)
 {
 	int err;
 
 	if (!writer->is_paused)
 		seal_all(writer, at);
 	err = wt_trace_status(writer) ?: wt_flight_write(writer, output);
-	return err ?: wt_output_close(output, true);
+	return err ?: wt_trace_file_close(output, true);
 }
 
 int wt_trace_snapshot(struct wt_trace *writer, struct wt_instant at, char **path)
 {
-	struct wt_output output = { .fd = -1 };
+	struct wt_trace_file output = { .fd = -1 };
 	int err;
 
 	if (!writer->flight_size)
 		return wt_fail(-EINVAL, "only a flight recording (--flight) has snapshots");
-	err = wt_trace_status(writer) ?: wt_output_open_beside(&output, writer->output.path);
+	err = wt_trace_status(writer) ?: wt_trace_file_open_beside(&output, writer->output.path);
 	err = err ?: write_snapshot(writer, at, &output);
 	if (!err) {
 		*path = output.path;
 		output.path = NULL;
 	}
-	wt_output_release(&output);
+	wt_trace_file_release(&output);
 	return err;
 }
 
 int wt_trace_save(struct wt_trace *writer, struct wt_instant at, const char *path)
 {
-	struct wt_output output;
+	struct wt_trace_file output;
 	int err;
 
 	unlink(path); /* and never what a link there leads to */
-	err = wt_output_open(&output, path, false) ?: write_snapshot(writer, at, &output);
-	wt_output_release(&output);
+	err = wt_trace_file_open(&output, path, false) ?: write_snapshot(writer, at, &output);
+	wt_trace_file_release(&output);
 	return err;
 }

@@ -8,7 +8,7 @@
 #include "trace/chunk.h"
 #include "trace/clocks.h"
 #include "trace/codec.h"
-#include "trace/output.h"
+#include "trace/file.h"
 #include "trace/writer.h"
 
 struct json_object;
@@ -58,7 +58,7 @@ struct wt_out_stream {
 };
 
 struct wt_trace {
-	struct wt_output output;
+	struct wt_trace_file output;
 	ZSTD_CCtx *zstd;
 	int error;
 	char *cause;
@@ -114,7 +114,7 @@ void wt_stream_put(struct wt_out_stream *stream);
 /* Moves the pending chunks, of @stream or of none, to the queue, and lets the oldest give way. */
 int wt_flight_keep(struct wt_trace *writer, struct wt_out_stream *stream);
 /* Writes all that is kept, as the rest of a whole trace. */
-int wt_flight_write(struct wt_trace *writer, struct wt_output *output);
+int wt_flight_write(struct wt_trace *writer, struct wt_trace_file *output);
 void wt_flight_clear(struct wt_trace *writer);
 
 #endif

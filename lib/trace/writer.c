@@ -97,21 +97,21 @@ static bool has_news(const struct wt_out_channel *channel)
 
 static int write_checkpoint(struct wt_trace *writer)
 {
-	struct wt_output *output = &writer->output;
+	struct wt_trace_file *output = &writer->output;
 	size_t before = output->pending.count;
 	int err = wt_write_checkpoint(&output->pending, writer);
 
 	writer->next_checkpoint =
 		output->written +
 		MAX(CHECKPOINT_SPACING, CHECKPOINT_SHARE * (output->pending.count - before));
-	return err ?: wt_output_flush(output);
+	return err ?: wt_trace_file_flush(output);
 }
 
 static int flush(struct wt_trace *writer)
 {
 	if (writer->output.written >= writer->next_checkpoint)
 		return write_checkpoint(writer);
-	return wt_output_flush(&writer->output);
+	return wt_trace_file_flush(&writer->output);
 }
 
 static int put_records(struct wt_out_stream *stream, const struct iovec *parts, size_t count)
@@ -148,7 +148,7 @@ void wt_trace_sync(struct wt_trace *writer, int64_t age_ns)
 	struct wt_out_channel *channel;
 	struct wt_out_stream *stream;
 
-	wt_output_forget_replaced(&writer->output);
+	wt_trace_file_forget_replaced(&writer->output);
 	/* In flight mode, sealing can free other streams; and nothing is gained by small chunks. */
 	if (!is_streaming(writer))
 		return;
@@ -165,7 +165,7 @@ void wt_trace_sync(struct wt_trace *writer, int64_t age_ns)
 int wt_trace_deliver(struct wt_trace *writer)
 {
 	wt_trace_sync(writer, 0);
-	return wt_trace_status(writer) ?: wt_output_deliver(&writer->output);
+	return wt_trace_status(writer) ?: wt_trace_file_deliver(&writer->output);
 }
 
 static char *describe(struct wt_trace *writer, const struct wt_out_channel_desc *desc)
@@ -302,21 +302,22 @@ struct wt_trace_totals wt_trace_totals(const struct wt_trace *writer)
 
 static int open_output(struct wt_trace *writer, const struct wt_trace_options *options)
 {
-	struct wt_output *output = &writer->output;
+	struct wt_trace_file *output = &writer->output;
 	int err;
 
 	if (options->name)
-		err = wt_output_open_named(output, options->path, options->name, options->replace);
+		err = wt_trace_file_open_named(output, options->path, options->name,
+					       options->replace);
 	else
-		err = wt_output_open(output, options->path, options->replace);
+		err = wt_trace_file_open(output, options->path, options->replace);
 	output->patience = options->patience;
 	if (!err && options->stage) {
-		err = wt_output_stage(output, options->stage);
+		err = wt_trace_file_stage(output, options->stage);
 		err = err ?: wt_json_add_text(writer->host, "stage", output->stage_path);
 	}
 	/* The first delivery shows now whether the real file can be written. */
 	err = err ?: write_checkpoint(writer);
-	return err ?: wt_output_deliver(output);
+	return err ?: wt_trace_file_deliver(output);
 }
 
 static int start(struct wt_trace *writer, const struct wt_trace_options *options)
@@ -368,15 +369,15 @@ int wt_trace_finish(struct wt_trace *writer)
 {
 	if (!writer->error)
 		wt_trace_check(writer,
-			       write_rest(writer) ?: wt_output_close(&writer->output, false));
+			       write_rest(writer) ?: wt_trace_file_close(&writer->output, false));
 	else
-		wt_output_deliver(&writer->output);
+		wt_trace_file_deliver(&writer->output);
 	return wt_trace_status(writer);
 }
 
 void wt_trace_discard(struct wt_trace *writer)
 {
-	wt_output_discard(&writer->output);
+	wt_trace_file_discard(&writer->output);
 }
 
 void wt_trace_free(struct wt_trace *writer)
@@ -384,7 +385,7 @@ void wt_trace_free(struct wt_trace *writer)
 	if (!writer)
 		return;
 	wt_flight_clear(writer);
-	wt_output_release(&writer->output);
+	wt_trace_file_release(&writer->output);
 	wt_array_free(&writer->clocks);
 	json_object_put(writer->host);
 	json_object_put(writer->notes);

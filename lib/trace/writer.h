@@ -10,17 +10,17 @@
 
 #include <wavetap/uapi.h>
 
-#include "trace/output.h"
+#include "trace/file.h"
 
 struct wt_trace;
 struct wt_out_channel;
 struct wt_out_stream;
 
 struct wt_trace_options {
-	const char *path; /* see wt_output_open() */
+	const char *path; /* see wt_trace_file_open() */
 	bool replace;
-	const char *name;  /* or NULL; see wt_output_open_named() */
-	const char *stage; /* or NULL; see wt_output_stage() */
+	const char *name;  /* or NULL; see wt_trace_file_open_named() */
+	const char *stage; /* or NULL; see wt_trace_file_stage() */
 	/* Not 0: keep this many bytes of the newest chunks in memory, and write them at the end. */
 	uint64_t flight_size;
 	const char *const *command; /* or NULL */
