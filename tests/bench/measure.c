@@ -10,8 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* So that a run that has gone wrong fills neither memory nor the disk. */
-#define DATA_MAX     ((rlim_t)4 << 30)
+/* So that a run that has gone wrong does not fill the disk. */
 #define FILE_MAX     ((rlim_t)2 << 30)
 #define WALL_PER_CPU 10
 
@@ -40,7 +39,6 @@ int main(int argc, char **argv)
 
 		alarm(WALL_PER_CPU * seconds);
 		limit(RLIMIT_CPU, seconds);
-		limit(RLIMIT_DATA, DATA_MAX);
 		limit(RLIMIT_FSIZE, FILE_MAX);
 		if (freopen("out", "w", stdout) && freopen("err", "w", stderr))
 			execvp(argv[2], argv + 2);

@@ -10,7 +10,7 @@
 . "$(dirname "$0")/../shapes.sh"
 set -e -o pipefail
 
-CPU_SECONDS_MAX=${CPU_SECONDS_MAX:-10}
+CPU_SECONDS_MAX=${CPU_SECONDS_MAX:-5}
 
 # NAME, the shapes that it is for, and its command.
 ALL_JOBS='open . library-read open trace
@@ -59,6 +59,7 @@ print_row() {
 			verdict = time > 25 || memory > 15 ? "STEEP" : ""
 			for (i = 3; i <= 9; i += 3)
 				if ($i != 0 && $i != 3) verdict = "FAILED (" $i ") " error
+			if (error ~ /at most/) verdict = "past a limit"
 			printf "%-26s %8d %-11s %5.1f %7.1f %7.1f %5.1f  %5.1f %6.1f %6.1f %5.1f %s\n",
 				shape, count, job, $1, $4, $7, time, $2, $5, $8, memory, verdict
 		}' "results/$3"

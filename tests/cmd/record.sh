@@ -224,6 +224,17 @@ test_a_fifo_takes_a_trace_and_the_wait_for_its_reader_can_be_ended() {
 	expect_status 2 wavetap record -o '' -- true
 }
 
+test_json_is_valid_whatever_the_path() {
+	local odd=$'\xff\xc2\x9b"{,\\\n' shown='\ufffd\u009b\"{,\\\n'
+	wavetap record --json -o "t$odd" -- emitting pairs:1 >record.json
+	wavetap export --json -f csv -o "c$odd" "t$odd" >export.json
+	wavetap report --json "t$odd" >report.json
+	expect_json record.json ".path == \"t$shown\""
+	expect_json export.json ".output == \"c$shown\""
+	expect_json report.json ".input == \"t$shown\""
+	! LC_ALL=C grep -a $'[\xff\x9b]' ./*.json || fail "a raw byte was printed"
+}
+
 test_a_pipe_that_nobody_empties_holds_up_no_signal() {
 	local status=0
 	mkfifo fifo

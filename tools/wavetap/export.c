@@ -99,11 +99,10 @@ static void parse(int argc, char **argv, struct request *request)
 static int print_result(const struct request *request, const struct wavetap_input *input)
 {
 	struct json_object *result = json_object_new_object();
-	char *path = wavetap_escape(request->path);
 	int status;
 
-	if (result && path) {
-		json_object_object_add(result, "output", json_object_new_string(path));
+	if (result) {
+		json_object_object_add(result, "output", json_object_new_string(request->path));
 		json_object_object_add(result, "format", json_object_new_string(request->format));
 		json_object_object_add(result, "records",
 				       json_object_new_uint64(wavetap_input_records(input)));
@@ -112,9 +111,8 @@ static int print_result(const struct request *request, const struct wavetap_inpu
 		json_object_object_add(result, "damaged",
 				       json_object_new_boolean(wavetap_input_is_damaged(input)));
 	}
-	status = render(path ? result : NULL, true);
+	status = render(result, true);
 	json_object_put(result);
-	free(path);
 	return status;
 }
 

@@ -328,7 +328,7 @@ static int start_command(struct recording *recording)
 	return err == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
 }
 
-static void print_json(const struct wavetap_recorder *recorder)
+static void print_totals(const struct wavetap_recorder *recorder)
 {
 	struct wavetap_recorder_totals totals = wavetap_recorder_totals(recorder);
 	struct json_object *result = json_object_new_object();
@@ -355,7 +355,7 @@ static void summarise(const struct recording *recording)
 	if (recording->has_failed)
 		say("the recording has stopped; %s keeps what was written before", path);
 	else if (recording->as_json)
-		print_json(recorder);
+		print_totals(recorder);
 	else if (recording->options.flight_size)
 		say("wrote the latest of %" PRIu64 " records to %s (%" PRIu64 " bytes)",
 		    totals.records, path, totals.bytes);

@@ -11,6 +11,7 @@
 #include <libsmartcols/libsmartcols.h>
 
 #include "command.h"
+#include "json.h"
 
 #define DURATION_SUFFIX "_ns"
 #define PERCENT_SUFFIX	"_percent"
@@ -78,59 +79,72 @@ static bool is_number(struct json_object *value)
 	       json_object_is_type(value, json_type_double);
 }
 
-/* A column is made by the first row that has its member. */
-static int set_cell(struct libscols_table *table, struct libscols_line *line,
-		    struct json_object *columns, const char *key, struct json_object *value)
-{
-	struct json_object *index = json_object_object_get(columns, key);
-	char title[64], *text;
+struct table {
+	struct libscols_table *table;
+	struct json_object *columns; /* their indexes, by key */
+	FILE *cell;		     /* a stream into the next two, for one cell after another */
+	char *text;
 	size_t size;
-	FILE *out;
+};
+
+/* A column is made by the first row that has its member. */
+static int set_cell(struct table *table, struct libscols_line *line, const char *key,
+		    struct json_object *value)
+{
+	struct json_object *index = json_object_object_get(table->columns, key);
+	char title[64];
 
 	if (!index) {
 		make_title(title, sizeof(title), key);
 		for (char *at = title; *at; at++)
 			*at = (char)toupper((unsigned char)*at);
-		index = json_object_new_uint64(scols_table_get_ncols(table));
-		if (json_object_object_add(columns, key, index) ||
-		    !scols_table_new_column(table, title, 0, 0))
+		index = json_object_new_uint64(scols_table_get_ncols(table->table));
+		if (json_object_object_add(table->columns, key, index) ||
+		    !scols_table_new_column(table->table, title, 0, 0))
 			return -1;
 	}
 	if (is_number(value))
-		scols_column_set_flags(scols_table_get_column(table, json_object_get_uint64(index)),
+		scols_column_set_flags(scols_table_get_column(table->table,
+							      json_object_get_uint64(index)),
 				       SCOLS_FL_RIGHT);
-	out = open_memstream(&text, &size);
-	if (!out)
-		return -1;
-	write_value(out, key, value);
-	return fclose(out) ?: scols_line_refer_data(line, json_object_get_uint64(index), text);
+	rewind(table->cell);
+	write_value(table->cell, key, value);
+	fputc('\0', table->cell);
+	return fflush(table->cell) ?:
+		       scols_line_set_data(line, json_object_get_uint64(index), table->text);
+}
+
+static int print_cells(FILE *out, struct libscols_table *table)
+{
+	/* Escaped already. But libsmartcols loops for ever on a byte that the locale lacks. */
+	scols_table_enable_noencoding(table, !strcmp(nl_langinfo(CODESET), "UTF-8"));
+	/* Nothing may be cut to fit a terminal. */
+	scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
+	scols_table_set_column_separator(table, "  ");
+	scols_table_set_stream(table, out);
+	return scols_table_get_ncols(table) ? scols_print_table(table) : 0;
 }
 
 static int print_table(FILE *out, struct json_object *rows, size_t count)
 {
-	struct libscols_table *table = scols_new_table();
-	struct json_object *columns = json_object_new_object();
-	int err = !table || !columns;
+	struct table table = { scols_new_table(), json_object_new_object() };
+	int err;
 
+	table.cell = open_memstream(&table.text, &table.size);
+	err = !table.table || !table.columns || !table.cell;
 	for (size_t i = 0; !err && i < count; i++) {
-		struct libscols_line *line = scols_table_new_line(table, NULL);
+		struct libscols_line *line = scols_table_new_line(table.table, NULL);
 		struct json_object *row = json_object_array_get_idx(rows, i);
 
 		json_object_object_foreach(row, key, value)
-			err = err || !line || set_cell(table, line, columns, key, value);
+			err = err || !line || set_cell(&table, line, key, value);
 	}
-	if (!err && scols_table_get_ncols(table)) {
-		/* Escaped already. But libsmartcols loops for ever on a byte that the locale lacks.
-		 */
-		scols_table_enable_noencoding(table, !strcmp(nl_langinfo(CODESET), "UTF-8"));
-		/* Nothing may be cut to fit a terminal. */
-		scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
-		scols_table_set_column_separator(table, "  ");
-		scols_table_set_stream(table, out);
-		err = scols_print_table(table);
-	}
-	json_object_put(columns);
-	scols_unref_table(table);
+	err = err ?: print_cells(out, table.table);
+	if (table.cell)
+		fclose(table.cell);
+	free(table.text);
+	json_object_put(table.columns);
+	scols_unref_table(table.table);
 	return err;
 }
 
@@ -184,31 +198,26 @@ int render_text(FILE *out, struct json_object *object)
 	return print_object(out, object, 0);
 }
 
-/* json-c leaves DEL and the C1 controls as they are, and a terminal may obey them. */
-static int print_json(struct json_object *object)
+static int out_of_memory(void)
 {
-	const int style = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
-			  JSON_C_TO_STRING_NOSLASHESCAPE;
-	const uint8_t *at = (const uint8_t *)json_object_to_json_string_ext(object, style);
-
-	if (!at)
-		return -1;
-	for (; *at; at++) {
-		if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
-			printf("\\u%04x", *++at);
-		else if (*at == 0x7f)
-			fputs("\\u007f", stdout);
-		else
-			putchar_unlocked(*at);
-	}
-	putchar('\n');
-	return 0;
+	say("out of memory");
+	return STATUS_FAILED;
 }
 
 int render(struct json_object *object, bool as_json)
 {
-	if (object && !(as_json ? print_json(object) : render_text(stdout, object)))
-		return STATUS_DONE;
-	say("out of memory");
-	return STATUS_FAILED;
+	const char *text;
+	char *valid;
+
+	if (!object)
+		return out_of_memory();
+	if (!as_json)
+		return render_text(stdout, object) ? out_of_memory() : STATUS_DONE;
+	text = json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE);
+	valid = text ? wavetap_utf8(text) : NULL;
+	if (!valid)
+		return out_of_memory();
+	print_json(valid);
+	free(valid);
+	return STATUS_DONE;
 }

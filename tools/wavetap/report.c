@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
 
+#include "json.h"
 #include "reading.h"
 #include "render.h"
 
@@ -45,9 +46,14 @@ static int run(int argc, char **argv)
 	status = finish_reading(input, wavetap_report(input, as_json ? 0 : flags, &json));
 	if (!json)
 		return status;
+	if (as_json) {
+		print_json(json);
+		free(json);
+		return status;
+	}
 	report = json_tokener_parse(json);
 	free(json);
-	status = render(report, as_json) ?: status;
+	status = render(report, false) ?: status;
 	json_object_put(report);
 	return status;
 }
