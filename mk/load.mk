@@ -11,7 +11,7 @@ MAKE_SHAPE := $(O)/tests/generators/make-shape
 SHAPE_MAKERS := $(MAKE_SHAPE) $(O)/tests/generators/make-job \
 	$(addprefix $(O)/tests/programs/,ovni-assemble ovni-generate msprof-folder packets)
 
-bench-programs: $(SHAPE_MAKERS)
+test-programs bench-programs: $(SHAPE_MAKERS) $(O)/tests/bench/library-read
 
 $(MAKE_SHAPE): private LIBS += $(LIB_LIBS) $(call rpath,../../lib)
 $(MAKE_SHAPE): $(O)/%: $(O)/obj/%.o $(LIBINTERNAL) $(LIBEMIT)

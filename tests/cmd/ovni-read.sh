@@ -193,7 +193,7 @@ test_traces_of_2021() {
 
 test_dump() {
 	events "OHx 2 -1 7L" TLi 'VYc 1 "a"b' "ZZz 513" | thread node 10 11
-	expect_status 0 wavetap dump trace
+	expect_status 3 wavetap dump trace
 	expect_text out 'OHx cpu=2 creator=-1 tag=0x7$'
 	expect_text out 'TLi enter="Library code: Interface function"$'
 	expect_text out 'VYc type=1 label="a\\"b"$'

@@ -60,7 +60,7 @@ static const char help[] =
 	"Examples:\n"
 	"  wavetap record -- mpirun -n 2 ./solver\n"
 	"  srun wavetap record -o run --stage /tmp -- ./solver   # on many hosts\n"
-	"  wavetap record -k fence,sched --duration 10s -o frames.wavetap\n"
+	"  sudo wavetap record -k fence,sched --duration 10s -o frames.wavetap\n"
 	"  sudo wavetap record --flight --on-hang -o /var/log/wavetap/ &\n"
 	"  wavetap record --paused --duration 30s -- ./server    # later: wavetap resume\n";
 
