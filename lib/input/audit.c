@@ -17,12 +17,13 @@ static int check_in(const struct wavetap_input *twin, void *context)
 static void read_twin(struct wt_task *task)
 {
 	struct wt_audit *audit = container_of(task, struct wt_audit, task);
-	struct wt_output nowhere = { .takes_any_order = true };
+	struct wt_output nowhere = { 0 };
 
 	audit->error = wt_input_open_with(audit->input->source, audit->input->path, &audit->twin);
 	if (!audit->error) {
 		wavetap_input_set_progress(audit->twin, check_in, audit);
-		audit->error = wt_input_draw(audit->twin, &nowhere, NULL);
+		audit->error = wt_input_export(audit->twin, &nowhere, &(struct wt_window){ 0 },
+					       WT_ANY_ORDER);
 	}
 	snprintf(audit->cause, sizeof(audit->cause), "%s", wavetap_error());
 }

@@ -128,14 +128,14 @@ static int finish(struct drawing *drawing)
 	return err;
 }
 
-int wt_input_draw(struct wavetap_input *input, struct wt_output *output,
-		  const struct wt_window *window)
+static int draw(struct wavetap_input *input, struct wt_output *output,
+		const struct wt_window *window, enum wt_order order)
 {
 	struct drawing drawing = {
 		.consumer = { .event = draw_event,
 			      .wake = move_window,
 			      .error = &output->error,
-			      .takes_any_order = output->takes_any_order && !window },
+			      .order = order },
 		.input = input,
 		.output = output,
 		.window = window ? *window : (struct wt_window){ 0 },
@@ -146,4 +146,18 @@ int wt_input_draw(struct wavetap_input *input, struct wt_output *output,
 	wt_timeline_close(input->timeline, input->end,
 			  drawing.is_clipped ? WT_CLIPPED : WT_UNFINISHED);
 	return err ?: output->error ?: input->timeline->error ?: wt_input_check_usable(input);
+}
+
+int wt_input_draw(struct wavetap_input *input, struct wt_output *output,
+		  const struct wt_window *window)
+{
+	return draw(input, output, window,
+		    output->takes_any_order && !window ? WT_ANY_ORDER : WT_IN_TIME);
+}
+
+int wt_input_export(struct wavetap_input *input, struct wt_output *output,
+		    const struct wt_window *window, enum wt_order order)
+{
+	input->skips_report = true;
+	return draw(input, output, window, window->from || window->to ? WT_IN_TIME : order);
 }

@@ -83,6 +83,7 @@ int wt_input_open_with(const struct wt_source *source, const char *path,
 
 	if (!input)
 		return wt_no_memory();
+	wt_workers_init(&input->workers, WT_WORKERS_MAX);
 	input->path = strdup(path);
 	err = input->path ? wt_timeline_new(&input->timeline) : wt_no_memory();
 	if (!err) {
@@ -110,6 +111,7 @@ void wavetap_input_close(struct wavetap_input *input)
 {
 	if (!input)
 		return;
+	wt_workers_release(&input->workers);
 	wt_array_for_each(decoder, &input->decoders)
 		decoder->format->close(decoder->state);
 	if (input->source)
@@ -149,6 +151,16 @@ void wavetap_input_set_progress(struct wavetap_input *input,
 const char *wt_input_path(const struct wavetap_input *input)
 {
 	return input->path;
+}
+
+struct wt_workers *wt_input_workers(struct wavetap_input *input)
+{
+	return &input->workers;
+}
+
+bool wt_input_skips_report(const struct wavetap_input *input)
+{
+	return input->skips_report;
 }
 
 void wt_input_set_unix_time(struct wavetap_input *input)
@@ -195,6 +207,31 @@ static int introduce(struct wavetap_input *input, struct wt_input_channel *chann
 	return err;
 }
 
+static bool can_run_ahead(const struct wt_stream *stream)
+{
+	const struct wt_format *format = wt_input_channel(stream->channel)->format;
+
+	return format->decode_ahead || (format->is_independent && format->is_independent(stream));
+}
+
+static enum wt_order choose_order(const struct wavetap_input *input, enum wt_order wanted)
+{
+	if (wanted != WT_BY_BATCH && wanted != WT_BY_CHUNK)
+		return wanted;
+	/* A CPU shows what its threads do, so their changes must come in order. */
+	wt_array_for_each(track, &input->timeline->tracks)
+		if (wt_is_cpu(*track))
+			return WT_IN_TIME;
+	/* A device's times may go back, and sorting those would reorder the changes of a lane. */
+	wt_array_for_each(stream, &input->streams)
+		if (wanted == WT_BY_BATCH && !can_run_ahead(*stream))
+			return WT_IN_TIME;
+	wt_array_for_each(stream, &input->streams)
+		if (can_run_ahead(*stream) && input->streams.count > 1)
+			return wanted;
+	return WT_IN_TIME;
+}
+
 int wt_input_read(struct wavetap_input *input, struct wt_consumer *consumer, bool draws)
 {
 	int err = 0;
@@ -207,7 +244,10 @@ int wt_input_read(struct wavetap_input *input, struct wt_consumer *consumer, boo
 	wt_array_for_each(decoder, &input->decoders)
 		if (!err && decoder->format->start)
 			err = decoder->format->start(decoder->state);
-	return err ?: wt_input_merge(input, consumer);
+	if (err)
+		return err;
+	input->order = choose_order(input, consumer->order);
+	return wt_input_merge(input, consumer);
 }
 
 int wt_input_check_usable(const struct wavetap_input *input)

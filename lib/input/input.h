@@ -19,6 +19,7 @@
 #include "timeline/timeline.h"
 
 struct json_object;
+struct wt_workers;
 
 struct wt_record {
 	int64_t time; /* nanoseconds, on the input's one time axis */
@@ -48,7 +49,7 @@ enum wt_batch_kind {
 	WT_BATCH_RECORDS,
 	WT_BATCH_CONTEXT, /* records that restate open states: decoded, but not counted or dumped */
 	WT_BATCH_BREAK,	  /* one record, whose data is a struct wt_break */
-	WT_BATCH_BREAK_END, /* one record, with only a time */
+	WT_BATCH_BREAK_END, /* one record, with only a time; outside a break, a good place to rest */
 	WT_BATCH_END,	    /* one record, with only a time; nothing follows */
 };
 
@@ -62,6 +63,13 @@ enum wt_break_cause {
 struct wt_break {
 	enum wt_break_cause cause;
 	uint64_t lost;
+};
+
+/* How the reading moves between the streams, which tells a source what to read ahead. */
+enum wt_pace {
+	WT_PACE_IN_TIME,
+	WT_PACE_BY_CHUNK, /* up to its next rest, and then on to the following stream */
+	WT_PACE_AT_ONCE,
 };
 
 /* A source embeds this in a struct of its own, which it frees in close(). */
@@ -87,6 +95,7 @@ struct wt_stream {
 	uint64_t (*offset)(const struct wt_stream *stream, const struct wt_record *record);
 
 	struct wt_channel *channel;
+	enum wt_pace pace;
 	struct wt_track *track; /* set by the decoder: where the stream's breaks are drawn */
 	void *state;		/* the decoder's */
 	void *output;		/* the output's */
@@ -160,6 +169,10 @@ int wt_channel_add_stream(struct wt_channel *channel, struct wt_stream *stream);
 /* For sources and decoders */
 
 const char *wt_input_path(const struct wavetap_input *input);
+/* The threads that all stages of a reading share. They stop before anything is closed. */
+struct wt_workers *wt_input_workers(struct wavetap_input *input);
+/* Whether the formats' report() will certainly not be called. */
+bool wt_input_skips_report(const struct wavetap_input *input);
 
 /* The latest WAVETAP_DEFINE_PROPERTY with this key, or NULL. */
 const char *wt_channel_property(const struct wt_channel *channel, const char *key);

@@ -8,6 +8,9 @@
 #define TIME_LIMIT (INT64_C(1) << 62)
 #define FINISHED   INT64_MAX
 
+/* A sweep ends at this many streams in a row that it cannot take. */
+#define SWEEP_MISSES_MAX 8
+
 struct feed {
 	const struct wt_record *next;
 	const struct wt_record *plain_end; /* those before it need nothing but consume() */
@@ -147,18 +150,15 @@ static void pass_time(struct merge *merge, int64_t time)
 static int advance(struct merge *merge, struct feed *feed)
 {
 	for (;;) {
+		bool is_new_batch = feed->next == feed->end;
+		int err = is_new_batch ? refill(merge, feed) : 0;
 		ptrdiff_t taken;
 
-		if (feed->next == feed->end) {
-			int err = refill(merge, feed);
-
-			if (err)
-				return err;
-		}
-		if (!feed->next)
-			return 0;
+		if (err || !feed->next)
+			return err;
 		if (!feed->consume_ahead || !merge->has_origin || feed->is_in_break ||
-		    !is_decoded(feed->stream))
+		    !is_decoded(feed->stream) ||
+		    (is_new_batch && merge->input->order == WT_BY_BATCH))
 			break;
 		taken = feed->consume_ahead(feed->stream, feed->next, feed->end - feed->next);
 		if (taken < 0)
@@ -206,6 +206,44 @@ static int take_break(struct merge *merge, struct feed *feed)
 	return merge->consumer->event(feed->stream, WT_BATCH_BREAK, record);
 }
 
+static bool is_resting(const struct feed *feed)
+{
+	return feed->consume_ahead && feed->next && !feed->is_in_break &&
+	       feed->stream->batch == WT_BATCH_BREAK_END;
+}
+
+/*
+ * @leader has run on from a rest, and so do the streams that it has overtaken, in
+ * their order. That is the order in which a source can read ahead, and in which
+ * neighbours' messages wait least for each other.
+ */
+static int sweep(struct merge *merge, const struct feed *leader)
+{
+	const size_t count = merge->input->streams.count, first = leader - merge->feeds;
+	int err = 0;
+
+	for (size_t i = 1, misses = 0; !err && i < count && misses < SWEEP_MISSES_MAX; i++) {
+		struct feed *feed = &merge->feeds[(first + i) % count];
+
+		misses++;
+		if (!is_resting(feed) || time_of(feed) >= time_of(leader))
+			continue;
+		misses = 0;
+		feed->next = feed->end;
+		err = advance(merge, feed);
+	}
+	return err;
+}
+
+static int end_rest(struct merge *merge, struct feed *feed)
+{
+	int err;
+
+	feed->next = feed->end;
+	err = advance(merge, feed);
+	return err || feed->stream->pace != WT_PACE_BY_CHUNK ? err : sweep(merge, feed);
+}
+
 /* All that is rare: the ends of a batch, breaks and alarms. Gives 1 to end the reading. */
 static int step(struct merge *merge, struct feed *feed)
 {
@@ -215,7 +253,7 @@ static int step(struct merge *merge, struct feed *feed)
 
 	if (!feed->next)
 		return advance(merge, feed);
-	time = feed->next->time;
+	merge->input->settled = time = feed->next->time;
 	if (!merge->has_origin && stream->batch != WT_BATCH_END) {
 		merge->has_origin = true;
 		merge->input->origin = merge->input->end = time;
@@ -226,6 +264,8 @@ static int step(struct merge *merge, struct feed *feed)
 	pass_time(merge, time);
 	if (stream->batch == WT_BATCH_END)
 		return finish(merge, feed, time);
+	if (is_resting(feed))
+		return end_rest(merge, feed);
 	err = end_break(merge, feed, time);
 	if (!err)
 		err = is_decoded(stream) ? take_records(merge, feed) : take_break(merge, feed);
@@ -278,6 +318,26 @@ static int run(struct merge *merge)
 	return MIN(err, 0);
 }
 
+static ptrdiff_t decode_all(struct wt_stream *stream, const struct wt_record *records, size_t count)
+{
+	return wt_input_channel(stream->channel)->format->decode(stream, records, count) ?:
+		       (ptrdiff_t)count;
+}
+
+static void let_run_ahead(struct feed *feed, const struct wt_format *format, enum wt_order order)
+{
+	bool is_independent = format->is_independent && format->is_independent(feed->stream);
+
+	if (is_independent && order == WT_ANY_ORDER) {
+		feed->is_independent = true;
+		feed->stream->pace = WT_PACE_AT_ONCE;
+		return;
+	}
+	feed->consume_ahead = is_independent ? decode_all : format->decode_ahead;
+	if (feed->consume_ahead && order != WT_BY_BATCH)
+		feed->stream->pace = WT_PACE_BY_CHUNK;
+}
+
 static void add_feed(struct merge *merge, size_t index)
 {
 	struct wt_stream *stream = merge->input->streams.items[index];
@@ -288,10 +348,8 @@ static void add_feed(struct merge *merge, size_t index)
 	feed->state = merge->consumer->records ? stream->output : stream->state;
 	feed->consume = merge->consumer->records ?: format->decode;
 	feed->last_time = MAX(MIN(stream->start, TIME_LIMIT), -TIME_LIMIT);
-	if (merge->consumer->takes_any_order) {
-		feed->is_independent = format->is_independent && format->is_independent(stream);
-		feed->consume_ahead = feed->is_independent ? NULL : format->decode_ahead;
-	}
+	if (merge->input->order != WT_IN_TIME)
+		let_run_ahead(feed, format, merge->input->order);
 }
 
 int wt_input_merge(struct wavetap_input *input, struct wt_consumer *consumer)

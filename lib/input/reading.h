@@ -5,6 +5,7 @@
 
 #include "input/input.h"
 #include "timeline/output.h"
+#include "util/workers.h"
 
 /* The first so many, and a count of the rest. */
 struct wt_messages {
@@ -37,6 +38,14 @@ struct wt_gap {
 	int64_t start, end;
 };
 
+/* How far an output lets streams run ahead of each other. A lane's changes are always in order. */
+enum wt_order {
+	WT_IN_TIME,
+	WT_BY_BATCH, /* the output sorts; all before the input's `settled` has been drawn */
+	WT_BY_CHUNK, /* but breaks, and the ends of streams, wait for their turn */
+	WT_ANY_ORDER,
+};
+
 struct wavetap_input {
 	char *path;
 	const struct wt_source *source;
@@ -45,11 +54,14 @@ struct wavetap_input {
 	WT_ARRAY(struct wt_stream *) streams;
 	WT_ARRAY(struct wt_decoder) decoders;
 	struct wt_timeline *timeline;
+	struct wt_workers workers;
 
 	int (*progress)(const struct wavetap_input *input, void *context);
 	void *progress_context;
 
-	bool is_on_disk, is_unix_time, was_read, is_damaged;
+	enum wt_order order; /* from the first record on */
+	int64_t settled;
+	bool is_on_disk, skips_report, is_unix_time, was_read, is_damaged;
 	uint64_t records, lost;
 	int64_t origin, end; /* both 0 if there is no record or break */
 	struct wt_messages damage, warnings, notes;
@@ -75,7 +87,7 @@ struct wt_consumer {
 	 */
 	bool (*wake)(struct wt_consumer *consumer, int64_t time, int64_t *alarm);
 	const int *error; /* the output's */
-	bool takes_any_order;
+	enum wt_order order;
 };
 
 /* Opens the decoders, on the timeline if @draws, and runs the merge. */
@@ -92,6 +104,9 @@ struct wt_window {
 /* Reads the whole input, or a window of it, through the timeline into @output. */
 int wt_input_draw(struct wavetap_input *input, struct wt_output *output,
 		  const struct wt_window *window);
+/* The same with no report to follow, in @order where the window and the streams allow that. */
+int wt_input_export(struct wavetap_input *input, struct wt_output *output,
+		    const struct wt_window *window, enum wt_order order);
 
 /* "lost", "damaged", "paused" or "stalled". */
 const char *wt_break_name(enum wt_break_cause cause);

@@ -49,7 +49,7 @@ static void close_decoder(void *context)
 {
 	struct wt_mpi_decoder *decoder = context;
 
-	wt_mpi_relay_free(decoder->relay);
+	free(decoder->relay);
 	wt_declared_format.close(decoder->declared);
 	wt_array_for_each(job, &decoder->jobs) {
 		wt_mpi_collectives_finish(*job);
@@ -175,7 +175,7 @@ static ptrdiff_t decode_ahead(struct wt_stream *stream, const struct wt_record *
 
 	if (!decoder->is_unordered) {
 		decoder->is_unordered = true;
-		decoder->relay = wt_mpi_relay_new();
+		decoder->relay = wt_mpi_relay_new(wt_input_workers(decoder->input));
 	}
 	if (rank_of(stream->channel)->threads.count > 1)
 		return 0;

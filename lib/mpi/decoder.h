@@ -194,13 +194,12 @@ void wt_mpi_lose_sight(struct wt_mpi_thread *thread);
 
 /* relay.c: wt_mpi_follow() on another thread */
 
-/* NULL if there is no CPU or no memory to spare. The last two take that. */
-struct wt_mpi_relay *wt_mpi_relay_new(void);
+/* NULL if there is no CPU or no memory to spare. It is for free(), once the workers have stopped. */
+struct wt_mpi_relay *wt_mpi_relay_new(struct wt_workers *workers);
 int wt_mpi_relay_add(struct wt_mpi_relay *relay, struct wt_mpi_thread *thread,
 		     const struct wt_record *records, size_t count);
-/* Returns once all have been followed. */
+/* Returns once all have been followed. @relay may be NULL. */
 int wt_mpi_relay_drain(struct wt_mpi_relay *relay);
-void wt_mpi_relay_free(struct wt_mpi_relay *relay);
 
 /* messages.c */
 

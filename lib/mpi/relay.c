@@ -4,16 +4,14 @@
  * them, and takes about as long. So copies of them go to a second thread.
  */
 #include "mpi/decoder.h"
+#include "util/conveyor.h"
 #include "util/error.h"
-#include "util/workers.h"
 
-#define BLOCK_RECORDS 16384
+#define BLOCK_RECORDS 4096
 /* No member that is followed lies beyond this. */
 #define PAYLOAD_MAX sizeof(struct wt_mpi_awaited)
 
 struct block {
-	struct wt_task task;
-	int error;
 	size_t run_count, record_count, payloads_size;
 	struct {
 		struct wt_mpi_thread *thread;
@@ -24,55 +22,45 @@ struct block {
 };
 
 struct wt_mpi_relay {
-	struct wt_workers workers;
-	struct block *filling, *followed;
-	struct block blocks[2];
+	struct wt_conveyor conveyor;
+	struct block *filling;
+	struct block blocks[WT_CONVEYOR_SLOTS];
 };
 
-static void follow_block(struct wt_task *task)
+static int follow_block(struct wt_conveyor *conveyor, size_t slot)
 {
-	struct block *block = container_of(task, struct block, task);
+	const struct block *block =
+		&container_of(conveyor, struct wt_mpi_relay, conveyor)->blocks[slot];
 	const struct wt_record *records = block->records;
+	int err = 0;
 
-	for (size_t i = 0; !block->error && i < block->run_count; i++) {
-		block->error =
-			wt_mpi_follow(block->runs[i].thread, records, block->runs[i].count, NULL);
+	for (size_t i = 0; !err && i < block->run_count; i++) {
+		err = wt_mpi_follow(block->runs[i].thread, records, block->runs[i].count, NULL);
 		records += block->runs[i].count;
 	}
-	block->run_count = block->record_count = block->payloads_size = 0;
+	return err;
 }
 
-struct wt_mpi_relay *wt_mpi_relay_new(void)
+struct wt_mpi_relay *wt_mpi_relay_new(struct wt_workers *workers)
 {
-	struct wt_mpi_relay *relay = wt_spare_cpus() ? calloc(1, sizeof(*relay)) : NULL;
+	struct wt_mpi_relay *relay = workers->wanted ? calloc(1, sizeof(*relay)) : NULL;
 
 	if (!relay)
 		return NULL;
-	wt_workers_init(&relay->workers, 1);
-	relay->filling = &relay->blocks[0];
-	relay->followed = &relay->blocks[1];
-	relay->filling->task.run = relay->followed->task.run = follow_block;
+	relay->conveyor = (struct wt_conveyor){ workers, follow_block };
+	relay->filling = relay->blocks;
 	return relay;
 }
 
 /* Following fails in only one way, whose cause the other thread has kept to itself. */
-static int catch_up(struct wt_mpi_relay *relay)
-{
-	wt_task_finish(&relay->workers, &relay->followed->task);
-	return relay->followed->error ? wt_no_memory() : 0;
-}
-
 static int hand_over(struct wt_mpi_relay *relay)
 {
-	struct block *full = relay->filling;
-	int err = catch_up(relay);
+	int err = wt_conveyor_pass(&relay->conveyor);
+	struct block *block = &relay->blocks[wt_conveyor_slot(&relay->conveyor)];
 
-	if (err)
-		return err;
-	relay->filling = relay->followed;
-	relay->followed = full;
-	wt_task_submit(&relay->workers, &full->task);
-	return 0;
+	block->run_count = block->record_count = block->payloads_size = 0;
+	relay->filling = block;
+	return err ? wt_no_memory() : 0;
 }
 
 /* Payloads are a few words long, for which a call of memcpy() costs more than the copy. */
@@ -127,17 +115,7 @@ int wt_mpi_relay_add(struct wt_mpi_relay *relay, struct wt_mpi_thread *thread,
 
 int wt_mpi_relay_drain(struct wt_mpi_relay *relay)
 {
-	int err = relay ? catch_up(relay) : 0;
-
-	if (err || !relay)
-		return err;
-	follow_block(&relay->filling->task);
-	return relay->filling->error;
-}
-
-void wt_mpi_relay_free(struct wt_mpi_relay *relay)
-{
-	if (relay)
-		wt_workers_release(&relay->workers);
-	free(relay);
+	if (!relay)
+		return 0;
+	return hand_over(relay) || wt_conveyor_drain(&relay->conveyor) ? wt_no_memory() : 0;
 }

@@ -3,14 +3,16 @@
 
 #include "util/workers.h"
 
-/* Each holds a descriptor. */
-#define SLOTS 8
+/* Ranks that move in step all need their next chunks at once. */
+#define FETCHES_MAX 256
 
-struct slot {
+struct wt_fetch {
 	struct wt_task task;
-	struct wt_trace_io io;
-	const void *subject; /* a path or an index; NULL in a free slot */
-	uint64_t offset;     /* of a chunk; else 0 */
+	LIST_ENTRY(wt_fetch) link;
+	struct wt_ahead *ahead;
+	bool (*work)(struct wt_fetch *fetch, struct wt_trace_io *io);
+	const void *subject; /* a path or an index */
+	uint64_t offset;     /* of a chunk */
 	bool is_good;
 
 	struct wt_trace_index index;
@@ -19,129 +21,139 @@ struct slot {
 };
 
 struct wt_ahead {
-	struct wt_workers workers;
-	struct slot slots[SLOTS];
+	struct wt_workers *workers;
+	LIST_HEAD(, wt_fetch) fetches;
+	size_t count;
+
+	/* One for each thread that may be at work, the owner included. Each holds a descriptor. */
+	struct {
+		bool is_taken;
+		struct wt_trace_io io;
+	} ios[WT_WORKERS_MAX + 1];
 };
 
-struct wt_ahead *wt_ahead_new(void)
+struct wt_ahead *wt_ahead_new(struct wt_workers *workers)
 {
-	struct wt_ahead *ahead = wt_spare_cpus() ? calloc(1, sizeof(*ahead)) : NULL;
+	struct wt_ahead *ahead = workers->wanted ? calloc(1, sizeof(*ahead)) : NULL;
 
 	if (ahead)
-		wt_workers_init(&ahead->workers, SLOTS);
+		ahead->workers = workers;
 	return ahead;
+}
+
+static void free_fetch(struct wt_fetch *fetch)
+{
+	LIST_REMOVE(fetch, link);
+	fetch->ahead->count--;
+	wt_trace_index_release(&fetch->index);
+	wt_array_free(&fetch->body);
+	free(fetch);
 }
 
 void wt_ahead_free(struct wt_ahead *ahead)
 {
 	if (!ahead)
 		return;
-	wt_workers_release(&ahead->workers);
-	for (struct slot *slot = ahead->slots; slot < ahead->slots + SLOTS; slot++) {
-		wt_trace_io_release(&slot->io);
-		wt_trace_index_release(&slot->index);
-		wt_array_free(&slot->body);
+	for (struct wt_fetch *fetch = LIST_FIRST(&ahead->fetches), *next; fetch; fetch = next) {
+		next = LIST_NEXT(fetch, link);
+		free_fetch(fetch);
 	}
+	for (size_t i = 0; i < ARRAY_SIZE(ahead->ios); i++)
+		wt_trace_io_release(&ahead->ios[i].io);
 	free(ahead);
 }
 
-static void build_index(struct wt_task *task)
+static bool build_index(struct wt_fetch *fetch, struct wt_trace_io *io)
 {
-	struct slot *slot = container_of(task, struct slot, task);
+	bool is_good;
 
-	slot->io.has_met_damage = false;
-	slot->is_good = wt_is_trace_file(slot->subject) &&
-			!wt_trace_index_build(&slot->index, &slot->io, slot->subject) &&
-			!slot->io.has_met_damage;
+	io->has_met_damage = false;
+	is_good = wt_is_trace_file(fetch->subject) &&
+		  !wt_trace_index_build(&fetch->index, io, fetch->subject) && !io->has_met_damage;
+	wt_trace_io_close(io);
 	/* Which chunks a snapshot adds depends on the files before it. */
-	if (wt_trace_is_flight(&slot->index))
-		slot->is_good = false;
-	wt_trace_io_close(&slot->io);
+	return is_good && !wt_trace_is_flight(&fetch->index);
 }
 
-static void read_chunk(struct wt_task *task)
+static bool read_chunk(struct wt_fetch *fetch, struct wt_trace_io *io)
 {
-	struct slot *slot = container_of(task, struct slot, task);
-
-	slot->is_good = !wt_trace_read_chunk(slot->subject, &slot->io, slot->offset, &slot->header,
-					     &slot->body);
+	return !wt_trace_read_chunk(fetch->subject, io, fetch->offset, &fetch->header,
+				    &fetch->body);
 }
 
-static struct slot *find(struct wt_ahead *ahead, const void *subject, uint64_t offset)
+static void run(struct wt_task *task)
 {
-	for (size_t i = 0; ahead && i < SLOTS; i++)
-		if (ahead->slots[i].subject == subject && ahead->slots[i].offset == offset)
-			return &ahead->slots[i];
-	return NULL;
+	struct wt_fetch *fetch = container_of(task, struct wt_fetch, task);
+	struct wt_ahead *ahead = fetch->ahead;
+	struct wt_trace_io *io;
+	size_t i = 0;
+
+	while (__atomic_exchange_n(&ahead->ios[i].is_taken, true, __ATOMIC_ACQUIRE))
+		i = (i + 1) % ARRAY_SIZE(ahead->ios);
+	io = &ahead->ios[i].io;
+	io->zstd = io->zstd ?: ZSTD_createDCtx();
+	fetch->is_good = io->zstd && fetch->work(fetch, io);
+	__atomic_store_n(&ahead->ios[i].is_taken, false, __ATOMIC_RELEASE);
 }
 
-static bool want(struct wt_ahead *ahead, const void *subject, uint64_t offset,
-		 void (*run)(struct wt_task *task))
+static struct wt_fetch *begin(struct wt_ahead *ahead, struct wt_fetch wanted)
 {
-	struct slot *slot = find(ahead, NULL, 0);
+	struct wt_fetch *fetch = ahead && ahead->count < FETCHES_MAX ? malloc(sizeof(*fetch)) :
+								       NULL;
 
-	if (find(ahead, subject, offset))
+	if (!fetch)
+		return NULL;
+	*fetch = wanted;
+	fetch->ahead = ahead;
+	fetch->task.run = run;
+	LIST_INSERT_HEAD(&ahead->fetches, fetch, link);
+	ahead->count++;
+	wt_task_submit(ahead->workers, &fetch->task);
+	return fetch;
+}
+
+struct wt_fetch *wt_fetch_index(struct wt_ahead *ahead, const char *path)
+{
+	return begin(ahead, (struct wt_fetch){ .work = build_index, .subject = path });
+}
+
+struct wt_fetch *wt_fetch_chunk(struct wt_ahead *ahead, const struct wt_trace_index *index,
+				uint64_t offset)
+{
+	return begin(ahead,
+		     (struct wt_fetch){ .work = read_chunk, .subject = index, .offset = offset });
+}
+
+/* Frees a fetch that has failed. */
+static bool finish(struct wt_fetch *fetch)
+{
+	if (!fetch)
+		return false;
+	wt_task_finish(fetch->ahead->workers, &fetch->task);
+	if (fetch->is_good)
 		return true;
-	if (!slot)
+	free_fetch(fetch);
+	return false;
+}
+
+bool wt_fetch_take_index(struct wt_fetch *fetch, struct wt_trace_index *index)
+{
+	if (!finish(fetch))
 		return false;
-	slot->io.zstd = slot->io.zstd ?: ZSTD_createDCtx();
-	if (!slot->io.zstd)
-		return false;
-	slot->subject = subject;
-	slot->offset = offset;
-	slot->task.run = run;
-	wt_task_submit(&ahead->workers, &slot->task);
+	*index = fetch->index;
+	fetch->index = (struct wt_trace_index){ 0 };
+	free_fetch(fetch);
 	return true;
 }
 
-/* The slot is free again, but holds its result until the next want(). */
-static struct slot *take(struct wt_ahead *ahead, const void *subject, uint64_t offset)
+bool wt_fetch_take_chunk(struct wt_fetch *fetch, struct wt_chunk *header, struct wt_buffer *body)
 {
-	struct slot *slot = find(ahead, subject, offset);
-
-	if (!slot)
-		return NULL;
-	wt_task_finish(&ahead->workers, &slot->task);
-	slot->subject = NULL;
-	slot->offset = 0;
-	return slot;
-}
-
-bool wt_ahead_want_index(struct wt_ahead *ahead, const char *path)
-{
-	return want(ahead, path, 0, build_index);
-}
-
-bool wt_ahead_want_chunk(struct wt_ahead *ahead, const struct wt_trace_index *index,
-			 uint64_t offset)
-{
-	return want(ahead, index, offset, read_chunk);
-}
-
-bool wt_ahead_take_index(struct wt_ahead *ahead, const char *path, struct wt_trace_index *index)
-{
-	struct slot *slot = take(ahead, path, 0);
-
-	if (!slot)
-		return false;
-	if (slot->is_good)
-		*index = slot->index;
-	else
-		wt_trace_index_release(&slot->index);
-	slot->index = (struct wt_trace_index){ 0 };
-	return slot->is_good;
-}
-
-bool wt_ahead_take_chunk(struct wt_ahead *ahead, const struct wt_trace_index *index,
-			 uint64_t offset, struct wt_chunk *header, struct wt_buffer *body)
-{
-	struct slot *slot = take(ahead, index, offset);
-
-	if (!slot || !slot->is_good)
+	if (!finish(fetch))
 		return false;
 	wt_array_free(body);
-	*header = slot->header;
-	*body = slot->body;
-	slot->body = (struct wt_buffer){ 0 };
+	*header = fetch->header;
+	*body = fetch->body;
+	fetch->body = (struct wt_buffer){ 0 };
+	free_fetch(fetch);
 	return true;
 }

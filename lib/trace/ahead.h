@@ -11,19 +11,20 @@
 #include "trace/index.h"
 
 struct wt_ahead;
+struct wt_fetch;
 
 /* NULL if there is no CPU or no memory to spare. The other functions take that. */
-struct wt_ahead *wt_ahead_new(void);
+struct wt_ahead *wt_ahead_new(struct wt_workers *workers);
+/* Once the workers have stopped. It frees the fetches that were not taken. */
 void wt_ahead_free(struct wt_ahead *ahead);
 
-/* These two ask for work to be begun. They give false if there is too much of it already. */
-bool wt_ahead_want_index(struct wt_ahead *ahead, const char *path);
-bool wt_ahead_want_chunk(struct wt_ahead *ahead, const struct wt_trace_index *index,
-			 uint64_t offset);
+/* These two begin the work. They give NULL if there is too much of it already. */
+struct wt_fetch *wt_fetch_index(struct wt_ahead *ahead, const char *path);
+struct wt_fetch *wt_fetch_chunk(struct wt_ahead *ahead, const struct wt_trace_index *index,
+				uint64_t offset);
 
-/* These two give false if it was not asked for, or has failed. @path is the same pointer. */
-bool wt_ahead_take_index(struct wt_ahead *ahead, const char *path, struct wt_trace_index *index);
-bool wt_ahead_take_chunk(struct wt_ahead *ahead, const struct wt_trace_index *index,
-			 uint64_t offset, struct wt_chunk *header, struct wt_buffer *body);
+/* These two free @fetch. They give false if that is NULL, or has failed. */
+bool wt_fetch_take_index(struct wt_fetch *fetch, struct wt_trace_index *index);
+bool wt_fetch_take_chunk(struct wt_fetch *fetch, struct wt_chunk *header, struct wt_buffer *body);
 
 #endif

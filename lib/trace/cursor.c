@@ -9,14 +9,13 @@
 #define TIME_MAX (INT64_C(1) << 62)
 
 #define WORTH_A_THREAD 1024 /* records in a chunk */
-#define STREAMS_AHEAD  4
+#define STREAMS_AHEAD  16
 
 /* What the next batch is taken from. */
 enum phase { NEXT_CHUNK, BREAK_END, CONTEXT, RECORDS, STALL_END, END };
 
 struct wt_reading {
 	enum phase phase;
-	size_t next_chunk;
 	struct wt_chunk header; /* of the last chunk that could be read */
 	bool has_header;
 	uint64_t records; /* of the stream, up to the current batch */
@@ -126,8 +125,7 @@ static int enter_chunk(struct wt_trace_cursor *cursor, const struct wt_chunk *he
 static int tell_of_contradiction(const struct wt_trace_cursor *cursor)
 {
 	wt_input_damage(cursor->io->input, "%s: the chunk at byte %" PRIu64 " contradicts itself",
-			cursor->index->path,
-			cursor->entry->chunks.items[cursor->reading->next_chunk - 1]);
+			cursor->index->path, cursor->entry->chunks.items[cursor->next_chunk - 1]);
 	cursor->reading->phase = NEXT_CHUNK;
 	return 0;
 }
@@ -143,32 +141,46 @@ static int leave_last_chunk(struct wt_trace_cursor *cursor)
 	return is_whole ? 0 : give_break(cursor, WT_BREAK_DAMAGED, 0, END);
 }
 
-/* Soon needed are this stream's next chunk, and the first ones of the streams that follow it. */
-static void read_ahead(const struct wt_trace_cursor *cursor)
+static void fetch_next(struct wt_trace_cursor *cursor)
 {
-	const struct wt_trace_cursor *other = cursor->following;
-	size_t next = cursor->reading->next_chunk;
+	if (!cursor->fetch && cursor->next_chunk < cursor->entry->chunks.count)
+		cursor->fetch = wt_fetch_chunk(cursor->ahead, cursor->index,
+					       cursor->entry->chunks.items[cursor->next_chunk]);
+}
 
-	if (next < cursor->entry->chunks.count)
-		wt_ahead_want_chunk(cursor->ahead, cursor->index,
-				    cursor->entry->chunks.items[next]);
-	for (int i = 0; next == 1 && other && i < STREAMS_AHEAD; i++, other = other->following)
-		if (!other->has_begun)
-			wt_ahead_want_chunk(cursor->ahead, other->index,
-					    other->entry->chunks.items[0]);
+/* Streams begin in their order, and those that are taken by chunks also go on in it. */
+static void fetch_following(struct wt_trace_cursor *cursor)
+{
+	struct wt_trace_cursor *other = cursor->following;
+
+	for (int i = 0; i < STREAMS_AHEAD; i++, other = other->following)
+		if ((cursor->next_chunk == 1 && !other->next_chunk) ||
+		    (cursor->stream.pace == WT_PACE_BY_CHUNK &&
+		     other->stream.pace == WT_PACE_BY_CHUNK))
+			fetch_next(other);
+}
+
+static void fetch_in_time(struct wt_trace_cursor *cursor)
+{
+	const struct wt_unpacker *unpacker = &cursor->reading->unpacker;
+
+	if (cursor->stream.pace == WT_PACE_AT_ONCE ||
+	    (cursor->stream.pace == WT_PACE_IN_TIME &&
+	     unpacker->count - unpacker->next <= cursor->lead))
+		fetch_next(cursor);
 }
 
 static int read_chunk(struct wt_trace_cursor *cursor, struct wt_chunk *header)
 {
-	struct wt_reading *reading = cursor->reading;
-	uint64_t offset = cursor->entry->chunks.items[reading->next_chunk++];
+	struct wt_buffer *body = &cursor->reading->body;
+	uint64_t offset = cursor->entry->chunks.items[cursor->next_chunk++];
 	int err = 0;
 
-	if (!wt_ahead_take_chunk(cursor->ahead, cursor->index, offset, header, &reading->body))
-		err = wt_trace_read_chunk(cursor->index, cursor->io, offset, header,
-					  &reading->body);
-	if (!err && header->count >= WORTH_A_THREAD)
-		read_ahead(cursor);
+	if (!wt_fetch_take_chunk(cursor->fetch, header, body))
+		err = wt_trace_read_chunk(cursor->index, cursor->io, offset, header, body);
+	cursor->fetch = NULL;
+	if (!err && cursor->ahead && header->count >= WORTH_A_THREAD)
+		fetch_following(cursor);
 	return err;
 }
 
@@ -178,7 +190,7 @@ static int next_chunk(struct wt_trace_cursor *cursor)
 	struct wt_chunk header;
 	int err;
 
-	if (reading->next_chunk == cursor->entry->chunks.count)
+	if (cursor->next_chunk == cursor->entry->chunks.count)
 		return leave_last_chunk(cursor);
 	err = read_chunk(cursor, &header);
 	if (err)
@@ -215,7 +227,7 @@ static int leave_chunk(struct wt_trace_cursor *cursor)
 	struct wt_reading *reading = cursor->reading;
 
 	reading->phase = NEXT_CHUNK;
-	if (!reading->header.count || reading->next_chunk == cursor->entry->chunks.count)
+	if (!reading->header.count || cursor->next_chunk == cursor->entry->chunks.count)
 		return 0;
 	wt_array_free(&reading->body);
 	return give_single(cursor, WT_BATCH_BREAK_END, reading->time, NEXT_CHUNK);
@@ -234,6 +246,8 @@ static int next_records(struct wt_trace_cursor *cursor)
 	if (count < 0)
 		return tell_of_contradiction(cursor);
 	reading->records += (uint64_t)count;
+	if (cursor->ahead && reading->header.count >= WORTH_A_THREAD)
+		fetch_in_time(cursor);
 	if (!count) {
 		reading->until =
 			convert(cursor, &reading->line, reading->header.until, reading->time);
@@ -279,7 +293,6 @@ static int refill(struct wt_stream *stream)
 		if (!cursor->reading)
 			return wt_no_memory();
 		cursor->reading->time = cursor->reading->until = stream->start;
-		cursor->has_begun = true;
 	}
 	while (!result)
 		result = steps[cursor->reading->phase](cursor);

@@ -15,14 +15,16 @@ struct wt_trace_cursor {
 	const struct wt_indexed *entry;
 	struct wt_trace_io *io;
 	struct wt_ahead *ahead;
-	const struct wt_trace_cursor *following; /* in the input, or NULL */
-	bool counts_ticks;			 /* else its times are nanoseconds already */
-	int64_t offset;				 /* turns its monotonic time into the input's */
-	struct wt_drift drift;			 /* and then this is added */
+	struct wt_trace_cursor *following; /* in the input; after the last, the first */
+	size_t lead;	       /* the records before a chunk's end at which the next is fetched */
+	bool counts_ticks;     /* else its times are nanoseconds already */
+	int64_t offset;	       /* turns its monotonic time into the input's */
+	struct wt_drift drift; /* and then this is added */
 	bool holds_stalls;
 
+	size_t next_chunk;
+	struct wt_fetch *fetch;	    /* of that, or NULL */
 	struct wt_reading *reading; /* only between the first batch and the last */
-	bool has_begun;
 	struct wt_record end;
 };
 

@@ -9,9 +9,14 @@
 
 #include "systems.h"
 #include "trace/ahead.h"
+#include "trace/codec.h"
 #include "trace/cursor.h"
 #include "util/error.h"
 #include "util/json.h"
+
+#define FILES_AHEAD 64
+/* Streams that are read in time order share this lead for fetching their next chunks. */
+#define RECORDS_AHEAD (256u << 10)
 
 struct file {
 	struct wt_trace_index index;
@@ -171,6 +176,7 @@ static int add_cursor(struct source *source, const struct file *file,
 		.stream.starts_midway = entry->follows_pause || wt_trace_is_flight(&file->index),
 		.holds_stalls = wt_json_int(entry->json, "stalls", 0),
 	};
+	cursor->following = source->cursors.items[0];
 	if (source->cursors.count > 1)
 		source->cursors.items[source->cursors.count - 2]->following = cursor;
 	cursor->stream.origin = name_origin(file, &channel->desc, cursor->stream.tid);
@@ -287,13 +293,13 @@ static bool recognises(const char *path)
 }
 
 /* A file that cannot be read costs only itself. */
-static int add_if_trace(struct source *source, const char *path)
+static int add_if_trace(struct source *source, const char *path, struct wt_fetch *fetch)
 {
 	const char *suffix = strrchr(path, '.');
 	struct wt_trace_index built;
 	int err = 0;
 
-	if (wt_ahead_take_index(source->ahead, path, &built))
+	if (wt_fetch_take_index(fetch, &built))
 		err = add_file(source, path, &built);
 	else if (wt_is_trace_file(path))
 		err = add_file(source, path, NULL);
@@ -309,13 +315,14 @@ static int add_if_trace(struct source *source, const char *path)
 static int add_folder(struct source *source, const char *folder)
 {
 	struct listing *paths = &source->paths;
+	struct wt_fetch *fetches[FILES_AHEAD] = { 0 };
 	int err = list_folder(folder, paths);
 
 	for (size_t i = 0, wanted = 1; !err && i < paths->count; i++) {
-		while (wanted < paths->count &&
-		       wt_ahead_want_index(source->ahead, paths->items[wanted]))
-			wanted++;
-		err = add_if_trace(source, paths->items[i]);
+		for (; wanted < MIN(paths->count, i + FILES_AHEAD); wanted++)
+			fetches[wanted % FILES_AHEAD] =
+				wt_fetch_index(source->ahead, paths->items[wanted]);
+		err = add_if_trace(source, paths->items[i], fetches[i % FILES_AHEAD]);
 	}
 	return err;
 }
@@ -323,6 +330,7 @@ static int add_folder(struct source *source, const char *folder)
 static int open_source(struct wavetap_input *input, const char *path, void **result)
 {
 	struct source *source = *result = calloc(1, sizeof(*source));
+	int err;
 
 	if (!source)
 		return wt_no_memory();
@@ -331,8 +339,11 @@ static int open_source(struct wavetap_input *input, const char *path, void **res
 	if (!source->io.zstd)
 		return wt_no_memory();
 	wt_input_set_unix_time(input);
-	source->ahead = wt_ahead_new();
-	return wt_is_trace_file(path) ? add_file(source, path, NULL) : add_folder(source, path);
+	source->ahead = wt_ahead_new(wt_input_workers(input));
+	err = wt_is_trace_file(path) ? add_file(source, path, NULL) : add_folder(source, path);
+	wt_array_for_each(cursor, &source->cursors)
+		(*cursor)->lead = MAX(RECORDS_AHEAD / source->cursors.count, WT_UNPACK_MAX);
+	return err;
 }
 
 static void close_source(void *context)
