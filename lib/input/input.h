@@ -81,6 +81,7 @@ struct wt_stream {
 	int32_t cpu;	    /* or -1 */
 	int64_t start;	    /* no record is earlier; refill() is not called before it is due */
 	bool starts_midway; /* earlier records may be missing, with no break to say so */
+	uint8_t part;	    /* an output that needs no global order gets one part after another */
 
 	/*
 	 * Sets the next three to a batch of at least one record, valid until the

@@ -31,6 +31,7 @@ struct merge {
 	struct wt_tournament tournament;
 	int64_t alarm;
 	bool has_origin;
+	unsigned int part, last_part; /* streams of later parts are left waiting */
 };
 
 static void set_time(struct merge *merge, const struct feed *feed, int64_t time)
@@ -38,8 +39,10 @@ static void set_time(struct merge *merge, const struct feed *feed, int64_t time)
 	wt_tournament_set(&merge->tournament, feed - merge->feeds, time);
 }
 
-static int64_t time_of(const struct feed *feed)
+static int64_t time_of(const struct merge *merge, const struct feed *feed)
 {
+	if (merge->last_part && feed->stream->part > merge->part)
+		return FINISHED;
 	return feed->next ? feed->next->time : feed->last_time;
 }
 
@@ -49,16 +52,28 @@ static bool rebase(struct merge *merge)
 	const struct feed *end = merge->feeds + merge->input->streams.count;
 	int64_t base = FINISHED;
 
-	for (const struct feed *feed = merge->feeds; feed < end; feed++)
-		base = MIN(base, time_of(feed));
-	if (base == FINISHED)
-		return false;
+	for (;; merge->part++) {
+		for (const struct feed *feed = merge->feeds; feed < end; feed++)
+			base = MIN(base, time_of(merge, feed));
+		if (base != FINISHED)
+			break;
+		if (merge->part >= merge->last_part)
+			return false;
+	}
 	merge->tournament.base = base;
 	memset(merge->tournament.tree, 0xff, sizeof(uint64_t) * 2 << merge->tournament.bits);
 	for (const struct feed *feed = merge->feeds; feed < end; feed++)
-		if (time_of(feed) != FINISHED)
-			set_time(merge, feed, time_of(feed));
+		if (time_of(merge, feed) != FINISHED)
+			set_time(merge, feed, time_of(merge, feed));
 	return true;
+}
+
+/* Once the origin is known, which takes all parts. */
+static bool part_ways(struct merge *merge)
+{
+	wt_array_for_each(stream, &merge->input->streams)
+		merge->last_part = MAX(merge->last_part, (*stream)->part);
+	return rebase(merge);
 }
 
 static uint64_t alarm_key(const struct merge *merge)
@@ -226,7 +241,7 @@ static int sweep(struct merge *merge, const struct feed *leader)
 		struct feed *feed = &merge->feeds[(first + i) % count];
 
 		misses++;
-		if (!is_resting(feed) || time_of(feed) >= time_of(leader))
+		if (!is_resting(feed) || time_of(merge, feed) >= time_of(merge, leader))
 			continue;
 		misses = 0;
 		feed->next = feed->end;
@@ -306,6 +321,7 @@ static int run(struct merge *merge)
 	int err = 0;
 
 	for (bool has_more = rebase(merge); has_more && !err;) {
+		bool had_origin = merge->has_origin;
 		uint64_t key;
 
 		err = take_plain(merge);
@@ -314,6 +330,8 @@ static int run(struct merge *merge)
 			has_more = rebase(merge);
 		else if (!err)
 			err = step(merge, &merge->feeds[wt_tournament_index(tournament, key)]);
+		if (!err && merge->has_origin != had_origin && merge->input->order == WT_ANY_ORDER)
+			has_more = part_ways(merge);
 	}
 	return MIN(err, 0);
 }
@@ -348,7 +366,7 @@ static void add_feed(struct merge *merge, size_t index)
 	feed->state = merge->consumer->records ? stream->output : stream->state;
 	feed->consume = merge->consumer->records ?: format->decode;
 	feed->last_time = MAX(MIN(stream->start, TIME_LIMIT), -TIME_LIMIT);
-	if (merge->input->order != WT_IN_TIME)
+	if (merge->input->order != WT_IN_TIME && !merge->consumer->records)
 		let_run_ahead(feed, format, merge->input->order);
 }
 
