@@ -63,9 +63,11 @@ static bool attach_handler(struct wt_consumer *consumer, int64_t time, int64_t *
 int wavetap_ascend_read(struct wavetap_input *input, wavetap_ascend_handler *handler, void *context)
 {
 	static const int no_error;
-	struct reading reading = {
-		{ take_records, take_event, attach_handler, &no_error }, input, handler, context
-	};
+	struct reading reading = { { take_records, take_event, attach_handler, &no_error,
+				     .takes_any_order = true },
+				   input,
+				   handler,
+				   context };
 	int err = wt_input_read(input, &reading.consumer, false) ?: wt_input_check_usable(input);
 
 	if (!err && !find_decoder(input))

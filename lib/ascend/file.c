@@ -23,6 +23,7 @@ struct chunk {
 
 struct wt_npu_reading {
 	size_t hold, size; /* in records; the latter without those that are held */
+	size_t spent;	   /* of the budget */
 	struct chunk given;
 
 	/* From the start of a read until it is finished, these and the stamper are the task's. */
@@ -60,6 +61,7 @@ static bool afford(struct wt_npu_file *file, size_t records)
 	if (cost > file->budget->bytes)
 		return false;
 	file->budget->bytes -= cost;
+	file->reading->spent += cost;
 	return true;
 }
 
@@ -151,6 +153,7 @@ static void stop_reading(struct wt_npu_file *file)
 
 	if (!reading)
 		return;
+	file->budget->bytes += reading->spent;
 	wt_npu_joiner_free(&reading->joiner);
 	wt_array_free(&reading->given.bytes);
 	wt_array_free(&reading->given.records);
@@ -214,6 +217,7 @@ int wt_npu_file_add(struct wt_npu_file *file, struct wt_channel *channel)
 		.origin = file->slices.pattern,
 		.cpu = -1,
 		.start = -WT_NPU_TIME_MAX,
+		.part = file->stream.part,
 		.refill = refill,
 	};
 	return wt_channel_add_stream(channel, &file->stream);

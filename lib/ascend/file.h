@@ -26,7 +26,7 @@ struct wt_npu_file {
 	struct wt_record last;
 };
 
-/* Once the slices, the stamper and the budget are set. */
+/* Once the slices, the stamper, the budget and the stream's part are set. */
 int wt_npu_file_add(struct wt_npu_file *file, struct wt_channel *channel);
 void wt_npu_file_free(struct wt_npu_file *file);
 

@@ -155,6 +155,7 @@ static int add_file(const struct capture *capture, struct wt_channel *channel, c
 		return -ENOMEM;
 	file->stamper = *stamper;
 	file->budget = &source->budget;
+	file->stream.part = (uint8_t)source->captures;
 	err = find_slices(capture, name, &file->slices);
 	return err || !file->slices.list.count ? err : wt_npu_file_add(file, channel);
 }

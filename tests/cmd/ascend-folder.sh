@@ -272,6 +272,19 @@ test_host_records_that_stop_are_noticed() {
 	expect_json out '.notes[0] | contains("the last 200 tasks have no host records")'
 }
 
+test_captures_read_apart_add_up_as_when_merged() {
+	local npu
+	for npu in 0 1 2; do
+		echo "device $npu 5 50; load 3000 4 5 $((1000 + npu % 2 * 500))" | msprof-folder prof/$npu >/dev/null
+	done
+	report
+	wavetap export -f csv -o merged.csv prof
+	expect_json out "[.npu_records[] | .tasks, .unnamed] == [3000, 0, 3000, 0, 3000, 0]"
+	expect_json out "([.states[].total_ns] | add) == $(csv_columns merged.csv duration_ns | jq -s add)"
+	# The second capture has the earliest launch.
+	expect_equal "$(grep -m 1 start_ns out)" "$(wavetap report --json prof/1 | grep -m 1 start_ns)"
+}
+
 test_one_cpu_gives_what_all_give() {
 	made 'load 60000 20 40 3000'
 	truncate -s 1000000 $STARS.slice_1

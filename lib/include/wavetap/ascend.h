@@ -61,7 +61,7 @@ typedef int wavetap_ascend_handler(const struct wavetap_ascend_activity *activit
 /* Such as "stuck while other streams went on". */
 const char *wavetap_ascend_status_text(enum wavetap_ascend_status status);
 
-/* Reads the input: an msprof folder, or a trace. */
+/* Reads the input: a trace, or msprof folders, whose captures need not be interleaved. */
 int wavetap_ascend_read(struct wavetap_input *input, wavetap_ascend_handler *handler,
 			void *context);
 
