@@ -64,7 +64,7 @@ int wavetap_ascend_read(struct wavetap_input *input, wavetap_ascend_handler *han
 {
 	static const int no_error;
 	struct reading reading = { { take_records, take_event, attach_handler, &no_error,
-				     .takes_any_order = true },
+				     .order = WT_ANY_ORDER },
 				   input,
 				   handler,
 				   context };

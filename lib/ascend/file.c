@@ -10,6 +10,7 @@
 
 #include "ascend/joiner.h"
 #include "util/error.h"
+#include "util/workers.h"
 
 #define FIRST_HOLD     256
 #define CHUNK_PER_HOLD 4
@@ -95,7 +96,7 @@ static int start_read(struct wt_npu_file *file, const struct wt_record *held, si
 	chunk->records.count = count;
 	reading->is_reading = true;
 	if (reading->size >= LARGE_CHUNK)
-		wt_task_submit(&file->budget->workers, &reading->task);
+		wt_task_submit(wt_input_workers(file->stream.channel->input), &reading->task);
 	else
 		read_chunk(&reading->task);
 	return 0;
@@ -108,7 +109,7 @@ static int finish_read(struct wt_npu_file *file)
 	struct wt_buffer *damage = &reading->joiner.damage;
 	struct chunk spare = reading->given;
 
-	wt_task_finish(&file->budget->workers, &reading->task);
+	wt_task_finish(wt_input_workers(file->stream.channel->input), &reading->task);
 	reading->is_reading = false;
 	reading->given = reading->next;
 	reading->next = spare;

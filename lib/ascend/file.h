@@ -5,7 +5,6 @@
 
 #include "ascend/slices.h"
 #include "ascend/stamp.h"
-#include "util/workers.h"
 
 #define WT_NPU_BUDGET_BYTES (48 << 20)
 
@@ -13,7 +12,6 @@
 struct wt_npu_budget {
 	size_t bytes;	    /* that they may still take to read ahead and to mend their order */
 	size_t descriptors; /* that they may still keep open between reads */
-	struct wt_workers workers; /* to be released before the files are freed */
 };
 
 /* A file's records, as a stream. */

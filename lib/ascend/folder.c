@@ -15,7 +15,6 @@
 
 #define DEPTH_MAX	   32
 #define DEVICE_PREFIX	   "device_"
-#define READERS_MAX	   2
 #define OPEN_FILES_MAX	   32
 #define RUNTIME_TYPE_START "5000_"
 
@@ -388,7 +387,6 @@ static int open_source(struct wavetap_input *input, const char *path, void **res
 		return wt_no_memory();
 	source->input = input;
 	source->budget = (struct wt_npu_budget){ WT_NPU_BUDGET_BYTES, OPEN_FILES_MAX };
-	wt_workers_init(&source->budget.workers, READERS_MAX);
 	wt_input_set_unix_time(input);
 	err = walk(source, path, 0, add_capture);
 	if (!err && !source->devices && source->refusal)
@@ -402,7 +400,6 @@ static void close_source(void *context)
 
 	if (!source)
 		return;
-	wt_workers_release(&source->budget.workers);
 	wt_array_for_each(file, &source->files)
 		wt_npu_file_free(*file);
 	wt_array_free(&source->files);

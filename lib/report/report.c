@@ -115,7 +115,7 @@ int wavetap_report(struct wavetap_input *input, unsigned int flags, char **json)
 
 	if (flags & ~(WAVETAP_REPORT_BRIEF | WAVETAP_REPORT_ALL_ROWS))
 		return wt_fail(-EINVAL, "unknown report flags 0x%x", flags);
-	err = wt_tally_init(&report.tally, input->timeline);
+	err = wt_tally_init(&report.tally, input->timeline, &input->workers);
 	err = err ?: wt_input_draw(input, &report.tally.output, NULL);
 	err = err ?: wt_tally_finish(&report.tally);
 	err = err ?: write_json(&report, json);

@@ -8,7 +8,7 @@
  * their misses overlap. A large batch is worth waking another thread for.
  */
 #define SMALL_BATCH 128
-#define LARGE_BATCH 16384
+#define LARGE_BATCH 8192
 
 bool wt_layer_is_work(const struct wt_layer *layer)
 {
@@ -21,40 +21,24 @@ static void *no_memory(struct wt_tally *tally)
 	return NULL;
 }
 
-static void add_batch(struct wt_task *task)
+static int add_batch(struct wt_conveyor *conveyor, size_t slot)
 {
-	struct wt_tally_batch *batch = container_of(task, struct wt_tally_batch, task);
+	const struct wt_tally *tally = container_of(conveyor, struct wt_tally, conveyor);
 
-	batch->error = batch->error ?: wt_samples_add(batch->samples, batch->count);
+	return wt_samples_add(tally->batches + slot * tally->batch_size, tally->batch_size);
 }
 
-static void finish_batch(struct wt_tally *tally)
+static void begin_batch(struct wt_tally *tally)
 {
-	wt_task_finish(&tally->workers, &tally->batch.task);
-	if (tally->batch.error)
+	tally->next = tally->batches + wt_conveyor_slot(&tally->conveyor) * tally->batch_size;
+	tally->end = tally->next + tally->batch_size;
+}
+
+static __attribute__((noinline)) void pass_batch(struct wt_tally *tally)
+{
+	if (wt_conveyor_pass(&tally->conveyor))
 		no_memory(tally);
-}
-
-/* Trades the collected samples for the batch that was added up meanwhile. */
-static void trade_batch(struct wt_tally *tally)
-{
-	struct wt_sample *full = tally->samples;
-	size_t size = tally->end - full;
-
-	finish_batch(tally);
-	tally->batch.count = tally->next - full;
-	tally->next = tally->samples = tally->batch.samples;
-	tally->end = tally->samples + size;
-	tally->batch.samples = full;
-}
-
-static __attribute__((noinline)) void submit_batch(struct wt_tally *tally)
-{
-	trade_batch(tally);
-	if (tally->workers.wanted)
-		wt_task_submit(&tally->workers, &tally->batch.task);
-	else
-		add_batch(&tally->batch.task);
+	begin_batch(tally);
 }
 
 static WT_COLD struct wt_usage *find_usage(struct wt_tally *tally, struct wt_lane *lane)
@@ -94,7 +78,7 @@ static WT_INLINE void add_sample(struct wt_tally *tally, struct wt_lane *lane,
 	*tally->next++ =
 		(struct wt_sample){ usage, whole, sums.total_ns, sums.self_ns, sums.count };
 	if (unlikely(tally->next == tally->end))
-		submit_batch(tally);
+		pass_batch(tally);
 }
 
 static void note_long(struct wt_tally *tally, struct wt_lane *lane, uint64_t duration)
@@ -185,25 +169,22 @@ static void tally_count(struct wt_output *output, struct wt_lane *lane, int64_t 
 	counter->last = value;
 }
 
-int wt_tally_init(struct wt_tally *tally, struct wt_timeline *timeline)
+int wt_tally_init(struct wt_tally *tally, struct wt_timeline *timeline, struct wt_workers *workers)
 {
-	size_t size;
-
 	*tally = (struct wt_tally){
 		.output = { .end = tally_end,
 			    .instant = tally_instant,
 			    .count = tally_count,
 			    .takes_any_order = true },
 		.timeline = timeline,
-		.batch.task.run = add_batch,
+		.batch_size = workers->wanted ? LARGE_BATCH : SMALL_BATCH,
+		.conveyor = { workers, add_batch },
 	};
-	wt_workers_init(&tally->workers, 1);
-	size = tally->workers.wanted ? LARGE_BATCH : SMALL_BATCH;
-	tally->next = tally->samples = malloc(size * sizeof(*tally->samples));
-	tally->batch.samples = malloc(size * sizeof(*tally->samples));
-	if (!tally->samples || !tally->batch.samples)
+	tally->batches =
+		reallocarray(NULL, WT_CONVEYOR_SLOTS * tally->batch_size, sizeof(*tally->batches));
+	if (!tally->batches)
 		return wt_no_memory();
-	tally->end = tally->samples + size;
+	begin_batch(tally);
 	return 0;
 }
 
@@ -239,13 +220,11 @@ static void compare_rank(const struct wt_usage *rank)
 
 int wt_tally_finish(struct wt_tally *tally)
 {
+	const struct wt_sample *last = tally->end - tally->batch_size;
 	struct wt_map ranks = { 0 };
 	int err = 0;
 
-	/* The last batch starts no thread, which spares a small input one. */
-	trade_batch(tally);
-	add_batch(&tally->batch.task);
-	if (tally->batch.error)
+	if (wt_conveyor_drain(&tally->conveyor) || wt_samples_add(last, tally->next - last))
 		return wt_no_memory();
 	wt_array_for_each(at, &tally->tracks) {
 		struct wt_usage *track = *at;
@@ -275,9 +254,8 @@ static void free_usage(struct wt_usage *usage)
 
 void wt_tally_free(struct wt_tally *tally)
 {
-	wt_workers_release(&tally->workers);
-	free(tally->samples);
-	free(tally->batch.samples);
+	wt_conveyor_drain(&tally->conveyor);
+	free(tally->batches);
 	wt_array_for_each(state, &tally->states) {
 		free((*state)->durations.counts);
 		free(*state);

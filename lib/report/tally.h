@@ -5,7 +5,7 @@
 
 #include "report/sums.h"
 #include "timeline/output.h"
-#include "util/workers.h"
+#include "util/conveyor.h"
 
 #define WT_LONGEST_MAX	  20
 #define WT_UNFINISHED_MAX 20000
@@ -23,21 +23,11 @@ struct wt_instance {
 	uint64_t duration_ns;
 };
 
-/* Samples that are being added up. */
-struct wt_tally_batch {
-	struct wt_task task;
-	struct wt_sample *samples;
-	size_t count;
-	int error;
-};
-
 struct wt_tally {
 	struct wt_output output;
 	struct wt_timeline *timeline;
 
-	struct wt_sample *samples, *next, *end; /* that are being collected */
-	struct wt_tally_batch batch;
-	struct wt_workers workers;
+	struct wt_sample *next, *end; /* of the batch that is being collected */
 
 	WT_ARRAY(struct wt_state_tally *) states;
 	WT_ARRAY(struct wt_usage *) tracks, ranks;
@@ -47,10 +37,15 @@ struct wt_tally {
 	struct wt_instance longest[WT_LONGEST_MAX]; /* the longest first; unused ones have no lane */
 	WT_ARRAY(struct wt_instance) unfinished;
 	uint64_t unfinished_count;
+
+	/* What workers use lies apart from what each interval changes. */
+	struct wt_conveyor conveyor;
+	struct wt_sample *batches; /* one for each of its slots */
+	size_t batch_size;
 };
 
 /* wt_tally_free() is due even after a failure. */
-int wt_tally_init(struct wt_tally *tally, struct wt_timeline *timeline);
+int wt_tally_init(struct wt_tally *tally, struct wt_timeline *timeline, struct wt_workers *workers);
 /* After the timeline has ended: sums the tracks into states and ranks. */
 int wt_tally_finish(struct wt_tally *tally);
 void wt_tally_free(struct wt_tally *tally);
