@@ -6,6 +6,9 @@
 
 #define NOTE_KEY "note="
 
+/* The processes of a job define the same. A channel looks for that in this many before it. */
+#define KIN_MAX 32
+
 static const struct wt_format *find_format(const char *name)
 {
 	wt_for_each_system(system)
@@ -42,21 +45,79 @@ int wt_input_add_channel(struct wavetap_input *input, const struct wt_channel_de
 		}
 	}
 	channel->channel = (struct wt_channel){ .desc = copy, .input = input };
+	channel->index = input->channels.count - 1;
 	channel->format = find_format(desc->format);
 	*result = &channel->channel;
 	return 0;
 }
 
+/* The channel that was added @distance before, or NULL. */
+static const struct wt_input_channel *kin_of(const struct wt_input_channel *channel,
+					     size_t distance)
+{
+	if (distance > MIN(channel->index, KIN_MAX))
+		return NULL;
+	return channel->channel.input->channels.items[channel->index - distance];
+}
+
+/* An earlier channel's copy of what is to be this one's next definition, or NULL. */
+static char *borrow(const struct wt_input_channel *channel, uint32_t type, const void *data,
+		    size_t size)
+{
+	const size_t place = channel->definitions.count;
+	const struct wt_input_channel *kin;
+
+	for (size_t distance = 1; size && (kin = kin_of(channel, distance)); distance++) {
+		const struct wt_definition *theirs = kin->definitions.items;
+
+		if (place < kin->definitions.count && theirs[place].type == type &&
+		    theirs[place].size == size && !memcmp(theirs[place].data, data, size))
+			return theirs[place].data;
+	}
+	return NULL;
+}
+
+static bool are_twins(const struct wt_input_channel *a, const struct wt_input_channel *b)
+{
+	if (a->format != b->format || a->channel.desc.device || b->channel.desc.device ||
+	    a->definitions.count != b->definitions.count ||
+	    strcmp(a->channel.desc.name, b->channel.desc.name) != 0)
+		return false;
+	for (size_t i = 0; i < a->definitions.count; i++) {
+		const struct wt_definition *x = &a->definitions.items[i],
+					   *y = &b->definitions.items[i];
+
+		if (x->type != y->type ||
+		    (x->type != WAVETAP_DEFINE_PROPERTY && x->data != y->data))
+			return false;
+	}
+	return true;
+}
+
+const struct wt_channel *wt_channel_find_twin(const struct wt_input_channel *channel)
+{
+	const struct wt_input_channel *kin;
+
+	for (size_t distance = 1; (kin = kin_of(channel, distance)); distance++)
+		if (are_twins(channel, kin))
+			return kin->channel.twin ?: &kin->channel;
+	return NULL;
+}
+
 int wt_channel_define(struct wt_channel *channel, uint32_t type, const void *data, size_t size)
 {
-	struct wt_definition definition = { type, size, calloc(1, size + 1) };
+	struct wt_input_channel *whole = wt_input_channel(channel);
+	char *borrowed = borrow(whole, type, data, size);
+	struct wt_definition definition = { type, borrowed, size };
 
-	if (!definition.data || wt_array_add(&wt_input_channel(channel)->definitions, definition)) {
-		free(definition.data);
+	if (wt_array_reserve(&whole->definitions, whole->definitions.count + 1))
+		return -ENOMEM;
+	definition.data = borrowed ?: calloc(1, size + 1);
+	if (!definition.data)
 		return wt_no_memory();
-	}
-	if (size)
+	if (size && !borrowed)
 		memcpy(definition.data, data, size);
+	whole->definitions.items[whole->definitions.count++] = definition;
 	if (type == WAVETAP_DEFINE_PROPERTY &&
 	    !strncmp(definition.data, NOTE_KEY, strlen(NOTE_KEY)))
 		wt_input_note(channel->input, "%s", definition.data + strlen(NOTE_KEY));

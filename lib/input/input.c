@@ -101,7 +101,8 @@ int wt_input_open_with(const struct wt_source *source, const char *path,
 static void free_channel(struct wt_input_channel *channel)
 {
 	wt_array_for_each(definition, &channel->definitions)
-		free(definition->data);
+		if (!definition->is_borrowed)
+			free(definition->data);
 	wt_array_free(&channel->definitions);
 	wt_array_free(&channel->streams);
 	free(channel);
@@ -195,6 +196,7 @@ static int introduce(struct wavetap_input *input, struct wt_input_channel *chann
 	const struct wt_format *format = channel->format;
 	int err = open_decoder(input, channel, draws);
 
+	channel->channel.twin = wt_channel_find_twin(channel);
 	if (!err && format->add_channel)
 		err = format->add_channel(&channel->channel);
 	wt_array_for_each(definition, &channel->definitions)

@@ -41,6 +41,9 @@ struct wt_channel_desc {
 struct wt_channel {
 	struct wt_channel_desc desc;
 	struct wavetap_input *input;
+	/* Or NULL: an earlier channel of this name and format, with the same definitions but for
+	 * properties. */
+	const struct wt_channel *twin;
 	void *decoder; /* what the format's open() made, shared by its channels */
 	void *state;   /* the decoder's */
 };

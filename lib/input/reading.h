@@ -16,6 +16,7 @@ struct wt_messages {
 
 struct wt_definition {
 	uint32_t type;
+	bool is_borrowed; /* from an earlier channel */
 	size_t size;
 	char *data; /* with a NUL after it */
 };
@@ -23,6 +24,7 @@ struct wt_definition {
 struct wt_input_channel {
 	struct wt_channel channel;
 	const struct wt_format *format;
+	size_t index;
 	WT_ARRAY(struct wt_definition) definitions;
 	WT_ARRAY(struct wt_stream *) streams;
 };
@@ -73,6 +75,9 @@ static inline struct wt_input_channel *wt_input_channel(const struct wt_channel 
 {
 	return container_of(channel, struct wt_input_channel, channel);
 }
+
+/* Once all definitions are there. */
+const struct wt_channel *wt_channel_find_twin(const struct wt_input_channel *channel);
 
 /* What the merge hands records and breaks to. */
 struct wt_consumer {

@@ -116,7 +116,9 @@ static int define(struct wt_channel *channel, uint32_t type, const void *data, s
 {
 	int err = wt_declared_define(channel, type, data, size);
 
-	return err || type != WAVETAP_DEFINE_RECORD ? err : learn(channel->decoder, data, size);
+	if (err || channel->twin || type != WAVETAP_DEFINE_RECORD)
+		return err;
+	return learn(channel->decoder, data, size);
 }
 
 static int add_stream(struct wt_stream *stream)
