@@ -28,6 +28,7 @@ struct merge {
 	struct wavetap_input *input;
 	struct wt_consumer *consumer;
 	struct feed *feeds;
+	size_t feed_count;
 	struct wt_tournament tournament;
 	int64_t alarm;
 	bool has_origin;
@@ -49,7 +50,7 @@ static int64_t time_of(const struct merge *merge, const struct feed *feed)
 /* Makes the earliest stream's time the base. False if all have finished. */
 static bool rebase(struct merge *merge)
 {
-	const struct feed *end = merge->feeds + merge->input->streams.count;
+	const struct feed *end = merge->feeds + merge->feed_count;
 	int64_t base = FINISHED;
 
 	for (;; merge->part++) {
@@ -234,7 +235,7 @@ static bool is_resting(const struct feed *feed)
  */
 static int sweep(struct merge *merge, const struct feed *leader)
 {
-	const size_t count = merge->input->streams.count, first = leader - merge->feeds;
+	const size_t count = merge->feed_count, first = leader - merge->feeds;
 	int err = 0;
 
 	for (size_t i = 1, misses = 0; !err && i < count && misses < SWEEP_MISSES_MAX; i++) {
@@ -356,11 +357,10 @@ static void let_run_ahead(struct feed *feed, const struct wt_format *format, enu
 		feed->stream->pace = WT_PACE_BY_CHUNK;
 }
 
-static void add_feed(struct merge *merge, size_t index)
+static void add_feed(struct merge *merge, struct wt_stream *stream)
 {
-	struct wt_stream *stream = merge->input->streams.items[index];
 	const struct wt_format *format = wt_input_channel(stream->channel)->format;
-	struct feed *feed = &merge->feeds[index];
+	struct feed *feed = &merge->feeds[merge->feed_count++];
 
 	feed->stream = stream;
 	feed->state = merge->consumer->records ? stream->output : stream->state;
@@ -370,20 +370,21 @@ static void add_feed(struct merge *merge, size_t index)
 		let_run_ahead(feed, format, merge->input->order);
 }
 
-int wt_input_merge(struct wavetap_input *input, struct wt_consumer *consumer)
+int wt_input_merge_some(struct wavetap_input *input, struct wt_stream *const *streams, size_t count,
+			struct wt_consumer *consumer)
 {
 	/* With two bits or more, FINISHED is far from every base. */
 	struct merge merge = { input, consumer, .tournament.bits = 2 };
 	int err;
 
 	merge.alarm = consumer->wake ? INT64_MIN : INT64_MAX;
-	while ((size_t)1 << merge.tournament.bits < input->streams.count)
+	while ((size_t)1 << merge.tournament.bits < count)
 		merge.tournament.bits++;
 	merge.feeds = calloc((size_t)1 << merge.tournament.bits, sizeof(*merge.feeds));
 	merge.tournament.tree = calloc((size_t)2 << merge.tournament.bits, sizeof(uint64_t));
 	if (merge.feeds && merge.tournament.tree) {
-		for (size_t i = 0; i < input->streams.count; i++)
-			add_feed(&merge, i);
+		for (size_t i = 0; i < count; i++)
+			add_feed(&merge, streams[i]);
 		err = run(&merge);
 	} else {
 		err = wt_no_memory();
@@ -391,4 +392,9 @@ int wt_input_merge(struct wavetap_input *input, struct wt_consumer *consumer)
 	free(merge.feeds);
 	free(merge.tournament.tree);
 	return err;
+}
+
+int wt_input_merge(struct wavetap_input *input, struct wt_consumer *consumer)
+{
+	return wt_input_merge_some(input, input->streams.items, input->streams.count, consumer);
 }

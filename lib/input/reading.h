@@ -98,6 +98,9 @@ struct wt_consumer {
 /* Opens the decoders, on the timeline if @draws, and runs the merge. */
 int wt_input_read(struct wavetap_input *input, struct wt_consumer *consumer, bool draws);
 int wt_input_merge(struct wavetap_input *input, struct wt_consumer *consumer);
+/* The other streams are left unread, for further calls. */
+int wt_input_merge_some(struct wavetap_input *input, struct wt_stream *const *streams, size_t count,
+			struct wt_consumer *consumer);
 /* Fails if the input is damaged and gave no record. */
 int wt_input_check_usable(const struct wavetap_input *input);
 
