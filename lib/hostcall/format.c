@@ -10,8 +10,10 @@
 #include "hostcall/field.h"
 #include "util/error.h"
 
-#define QUOTED_MAX 60
-#define EACH_BYTE  UINT64_C(0x0101010101010101)
+#define QUOTED_MAX  60
+#define SHORT_WORDS 4
+#define PLAIN_WORDS 16
+#define EACH_BYTE   UINT64_C(0x0101010101010101)
 
 /* What a step may give, besides 0 and an error. */
 enum { ENDS_TEXT = 1, LACKS_WORDS };
@@ -75,15 +77,27 @@ static WT_INLINE int reserve(struct walk *walk, size_t size)
 	return err;
 }
 
+/* The lowest bit that is set in this is in the first byte that is a NUL. */
+static WT_INLINE uint64_t nuls_of(uint64_t bytes)
+{
+	return (bytes - EACH_BYTE) & ~bytes & 0x80 * EACH_BYTE;
+}
+
+/* The last words have only just been stored, and libc's wide loads would wait for them. */
+static WT_INLINE size_t string_size(const uint64_t *words, size_t count)
+{
+	for (size_t i = 0; i < MIN(count, SHORT_WORDS); i++)
+		if (nuls_of(words[i]))
+			return i * sizeof(*words) + __builtin_ctzll(nuls_of(words[i])) / 8;
+	return strnlen((const char *)words, count * sizeof(*words));
+}
+
 /* Copies up to the next '%', a word at a time. Returns whether there is one. */
 static WT_INLINE bool copy_literal(struct walk *walk)
 {
 	while (walk->at + sizeof(uint64_t) <= (const char *)walk->words_end) {
-		uint64_t bytes = wt_load64(walk->at), others = bytes ^ '%' * EACH_BYTE;
-		/* The lowest bit that is set here is in the first byte that is a NUL or a '%'. */
-		uint64_t stops =
-			(((bytes - EACH_BYTE) & ~bytes) | ((others - EACH_BYTE) & ~others)) &
-			0x80 * EACH_BYTE;
+		uint64_t bytes = wt_load64(walk->at);
+		uint64_t stops = nuls_of(bytes) | nuls_of(bytes ^ '%' * EACH_BYTE);
 
 		memcpy(walk->out, &bytes, sizeof(bytes));
 		if (stops) {
@@ -173,7 +187,8 @@ static WT_COLD int refuse(const char *at, const char *end, bool has_words)
 static WT_INLINE int put_string(struct walk *walk, const struct wt_spec *spec)
 {
 	const char *string = (const char *)walk->word;
-	size_t room = (const char *)walk->words_end - string, size = strnlen(string, room);
+	size_t room = (const char *)walk->words_end - string;
+	size_t size = string_size(walk->word, walk->words_end - walk->word);
 	size_t shown = MIN(size, (uint64_t)spec->precision);
 	int err;
 
@@ -282,7 +297,8 @@ static WT_INLINE int walk_format(struct wt_buffer *text, const uint64_t *words, 
 	return 0;
 }
 
-int wt_format_message(struct wt_buffer *text, const uint64_t *words, size_t count)
+static __attribute__((noinline)) int format_message(struct wt_buffer *text, const uint64_t *words,
+						    size_t count)
 {
 	size_t room, size;
 
@@ -293,10 +309,30 @@ int wt_format_message(struct wt_buffer *text, const uint64_t *words, size_t coun
 		return wt_fail(-EBADMSG, "the control word 0x%" PRIx64 " names no stream",
 			       words[0]);
 	room = (count - 1) * sizeof(uint64_t);
-	size = strnlen((const char *)(words + 1), room);
+	size = string_size(words + 1, count - 1);
 	if (unlikely(size == room))
 		return wt_fail(-EBADMSG, "the format has no NUL");
 	return walk_format(text, words + 1, count - 1, size, false);
+}
+
+/* A short format with no '%' is its own text, and needs none of the walk's set-up. */
+int wt_format_message(struct wt_buffer *text, const uint64_t *words, size_t count)
+{
+	const size_t used = text->count;
+
+	if (count > PLAIN_WORDS || used + PLAIN_WORDS * sizeof(*words) > text->capacity)
+		return format_message(text, words, count);
+	for (size_t i = 1; i < count && !nuls_of(words[i] ^ '%' * EACH_BYTE); i++) {
+		size_t at = used + (i - 1) * sizeof(*words);
+		uint64_t nuls = nuls_of(words[i]);
+
+		memcpy(text->items + at, &words[i], sizeof(*words));
+		if (nuls && words[0] <= WT_CONTROL_STDERR) {
+			text->count = at + __builtin_ctzll(nuls) / 8;
+			return 0;
+		}
+	}
+	return format_message(text, words, count);
 }
 
 int wt_format_start(struct wt_buffer *text, const uint64_t *words, size_t count)
@@ -307,7 +343,5 @@ int wt_format_start(struct wt_buffer *text, const uint64_t *words, size_t count)
 		words = nothing;
 		count = ARRAY_SIZE(nothing);
 	}
-	return walk_format(text, words + 1, count - 1,
-			   strnlen((const char *)(words + 1), (count - 1) * sizeof(uint64_t)),
-			   true);
+	return walk_format(text, words + 1, count - 1, string_size(words + 1, count - 1), true);
 }

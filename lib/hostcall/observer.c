@@ -229,7 +229,8 @@ static WT_INLINE void end_message(struct wt_observer *observer, struct wt_partia
 		return;
 	}
 	observer->desc.counts->messages++;
-	show_text(observer, message, WAVETAP_PRINTOUT_WHOLE, text, start);
+	if (text->count >= observer->desc.unseen_max)
+		show_text(observer, message, WAVETAP_PRINTOUT_WHOLE, text, start);
 }
 
 /* Deals with all that is out of order. Returns the message that the slot is part of, if any. */

@@ -18,6 +18,7 @@ struct wt_observer_desc {
 	/* Optional, and saves a copy: where whole messages' text is to stay, for stdout and stderr.
 	 */
 	struct wt_buffer *texts[2];
+	size_t unseen_max; /* the viewer sees a whole message only if its text then holds as much */
 	struct wavetap_printf_counts *counts; /* to add to */
 };
 

@@ -208,6 +208,7 @@ struct wt_observer *wt_printer_observe(struct wavetap_printer *printer,
 	desc.viewer = view;
 	desc.context = printer;
 	desc.counts = counts;
+	desc.unseen_max = printer->options.json ? 0 : HELD_MAX;
 	for (size_t i = 0; i < ARRAY_SIZE(desc.texts) && !printer->options.json; i++)
 		desc.texts[i] = &printer->by_stream[i]->held;
 	return wt_observer_new(&desc);
