@@ -23,9 +23,10 @@ ARM64_MAKE = PKG_CONFIG_SYSROOT_DIR='$(ARM64_ROOT)' PKG_CONFIG_LIBDIR='$(ARM64_L
 ARM64_RELEASES = $(foreach series,$(KERNELS), \
 	$(patsubst %-amd64,%-arm64,$(shell tests/vm/kernel release $(series))))
 
-# $(call unpack_arm64,PACKAGES,DIR)
+# $(call unpack_arm64,PACKAGES,DIR). Nothing of the packages is run, so a user needs no chroot.
 unpack_arm64 = rm -rf '$(2)' && mkdir -p '$(2)' && mmdebstrap --quiet --variant=extract \
-	--arch=arm64 --include='$(1)' $(DEBIAN_SUITE) '$(2)'
+	$(if $(filter 0,$(shell id -u)),,--mode=chrootless) --arch=arm64 --include='$(1)' \
+	$(DEBIAN_SUITE) '$(2)'
 
 .PHONY: arm64 arm64-modules check-arm64 check-unit
 
