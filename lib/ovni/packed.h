@@ -11,7 +11,8 @@
 
 struct wt_ovni_packed {
 	struct wt_map pages;
-	struct wt_ovni_page *latest; /* to be used */
+	struct wt_ovni_page *recent[16]; /* by their number; threads work on several at once */
+	uint32_t width;			 /* of the largest value so far */
 };
 
 uint32_t wt_ovni_packed_get(struct wt_ovni_packed *map, uint64_t key);

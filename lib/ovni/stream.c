@@ -112,24 +112,39 @@ static struct wt_ovni_late_event *pop_late(struct wt_ovni_stream *self)
 }
 
 /* A block that cannot be read is left: the other events will come to the same bytes, and tell. */
-static int load_block(struct wt_ovni_stream *self, const struct wt_ovni_late_block *block)
+static int read_block(struct wt_ovni_stream *self, struct wt_ovni_file *file,
+		      const struct wt_ovni_late_block *block)
 {
-	struct wt_ovni_file file = { .path = self->file.path,
-				     .fd = -1,
-				     .read_size = block->end - block->begin };
 	uint64_t offset = block->begin, newest = block->newest_before;
 	const uint8_t *event;
 	int err = 0;
 
-	while (!err && offset < block->end && (event = wt_ovni_file_event(&file, offset))) {
+	while (!err && offset < block->end && (event = wt_ovni_file_event(file, offset))) {
 		if (wt_ovni_clock(event) < newest)
 			err = push_late(self, event, offset);
 		else
 			newest = wt_ovni_clock(event);
 		offset += wt_ovni_event_size(event);
 	}
-	wt_ovni_file_release(&file);
-	return file.error == ENOMEM ? wt_no_memory() : err;
+	return file->error == ENOMEM ? wt_no_memory() : err;
+}
+
+/* Most lie just ahead, in bytes that the stream's own window is about to need. */
+static int load_block(struct wt_ovni_stream *self, const struct wt_ovni_late_block *block)
+{
+	struct wt_ovni_file apart = { .path = self->file.path,
+				      .fd = -1,
+				      .read_size = block->end - block->begin };
+	const uint8_t *data;
+	int err;
+
+	if (block->begin >= self->offset && block->end - self->offset <= self->file.read_size) {
+		wt_ovni_file_peek(&self->file, self->offset, block->end - self->offset, &data);
+		return read_block(self, &self->file, block);
+	}
+	err = read_block(self, &apart, block);
+	wt_ovni_file_release(&apart);
+	return err;
 }
 
 static uint64_t oldest_late(const struct wt_ovni_stream *self)
