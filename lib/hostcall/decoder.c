@@ -129,11 +129,9 @@ static int add_channel(struct wt_channel *channel)
 
 	if (!decoder->timeline)
 		return 0;
-	own = calloc(1, sizeof(*own));
-	if (!own || wt_array_add(&decoder->channels, own)) {
-		free(own);
+	own = wt_array_add_new(&decoder->channels);
+	if (!own)
 		return wt_no_memory();
-	}
 	desc.viewer = draw;
 	desc.context = channel->state = own;
 	desc.counts = &decoder->counts;
