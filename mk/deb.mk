@@ -2,9 +2,10 @@
 #
 # make deb            Debian packages, into $(O)/deb/
 # make check-deb      lintian on them
-# make check-system   their life in a guest with systemd. It takes root, and the emulated
-#                     compiler takes a quarter of an hour or more.
+# make check-system   their life in a guest with systemd, and that of `make install`. It takes
+#                     root, and most of its time goes to the emulated compiler.
 
+DEBIAN_SUITE = $(shell . /etc/os-release && echo "$$VERSION_CODENAME")
 DEB := $(O)/deb
 DEB_TREE := $(DEB)/wavetap-$(VERSION)
 DEB_SOURCES := Makefile Kbuild README.md CHANGELOG.md LICENSES debian docs kmod lib mk tests tools
@@ -25,16 +26,24 @@ check-deb: deb
 	$(Q)lintian --fail-on error $(DEB)/*.changes
 
 SYSTEM_RELEASE = $(shell tests/vm/kernel release $(firstword $(KERNELS)))
-SYSTEM_PACKAGES := systemd-sysv udev kmod dkms libc6-dev pkgconf jq libjson-c5 libncursesw6
+SYSTEM_TESTS = $(call only,$(addprefix tests/system/,clone.sh source.sh packages.sh))
+SYSTEM_ROOTS = $(patsubst tests/system/%.sh,$(O)/system/$(SYSTEM_RELEASE)/%/.done, \
+	$(filter-out %/clone.sh,$(SYSTEM_TESTS)))
+SYSTEM_PACKAGES := systemd-sysv udev kmod jq
+
+$(O)/system/%/packages/.done: SYSTEM_PACKAGES += dkms libc6-dev pkgconf libjson-c5 libncursesw6
+$(O)/system/%/source/.done: SYSTEM_PACKAGES += $(shell cat tools/packages/build) scdoc sudo
 
 # A new Debian, in which nothing is there by accident.
 $(O)/system/%/.done:
 	$(call say,DEBIAN)
-	$(Q)rm -rf $(@D) && mkdir -p $(@D)
-	$(Q)mmdebstrap --quiet --variant=apt --include='$(SYSTEM_PACKAGES) linux-headers-$*' \
-		"$$(. /etc/os-release && echo "$$VERSION_CODENAME")" $(@D)/root
+	@[ "$$(id -u)" = 0 ] || { echo "make check-system takes root" >&2; exit 1; }
+	$(Q)rm -rf --one-file-system $(@D) && mkdir -p $(@D)
+	$(Q)mmdebstrap --quiet --variant=apt --include='$(SYSTEM_PACKAGES) linux-headers-$(*D)' \
+		$(DEBIAN_SUITE) $(@D)/root
 	$(Q)touch $@
 
-check-system: check-deb test-programs
-	+$(Q)$(SUBMAKE) $(O)/system/$(SYSTEM_RELEASE)/.done
-	$(Q)$(TEST_ENV) TEST_TIMEOUT=3600 TEST_JOBS=1 tests/run tests/system/clone.sh tests/system/run
+check-system: $(if $(filter %/packages.sh,$(SYSTEM_TESTS)),check-deb) test-programs
+	+$(Q)$(SUBMAKE) vm-$(SYSTEM_RELEASE) $(SYSTEM_ROOTS)
+	+$(Q)$(SUBMAKE) modules KERNEL_RELEASE=$(SYSTEM_RELEASE)
+	$(Q)$(TEST_ENV) TEST_TIMEOUT=7200 TEST_JOBS=1 tests/run $(SYSTEM_TESTS)

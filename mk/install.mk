@@ -13,6 +13,8 @@ MODULEDIR = /lib/modules/$(KERNEL_RELEASE)/updates/wavetap
 
 # Only there do udev and systemd look, so an install elsewhere leaves the system alone.
 SYSTEM_WIDE = $(filter /usr /usr/ /usr/local /usr/local/,$(PREFIX))
+# $(call switch,WORD): tells the running system, if this install is its own.
+switch = $(if $(SYSTEM_WIDE),$(if $(DESTDIR),,tools/systemd/switch $(1)))
 MODULES ?= $(SYSTEM_WIDE)
 KERNEL_HEADERS = $(wildcard /lib/modules/$(KERNEL_RELEASE)/build/Makefile)
 
@@ -73,7 +75,7 @@ $(O)/completion/wavetap: tools/completion/wavetap.bash
 
 install: install-files
 	+$(Q)$(if $(MODULES),$(if $(KERNEL_HEADERS),$(SUBMAKE) install-modules,echo "$(NO_HEADERS)"))
-	$(Q)$(if $(SYSTEM_WIDE),$(if $(DESTDIR),,tools/systemd/switch on))
+	$(Q)$(call switch,on)
 
 NO_HEADERS = Linux $(KERNEL_RELEASE) has no headers here, so the modules are left out: \
 	no kinds fence and sched, and no shared channels.
@@ -103,10 +105,11 @@ OWN_FOLDERS = '$(DESTDIR)$(LIBDIR)/wavetap' '$(DESTDIR)$(INCLUDEDIR)/wavetap' '$
 	'$(DESTDIR)$(DKMSDIR)' '$(DESTDIR)$(DATADIR)/wavetap'
 
 uninstall:
-	$(Q)$(if $(SYSTEM_WIDE),$(if $(DESTDIR),,tools/systemd/switch off))
+	$(Q)$(call switch,off)
 	$(call contents,remove,remove)
 	$(call remove,$(LIBDIR),$(LIBRARIES))
 	$(call remove,$(BINDIR),wavetap)
 	$(Q)for dir in $(OWN_FOLDERS); do [ ! -d "$$dir" ] || find "$$dir" -type d -empty -delete; done
 	$(Q)$(if $(MODULES),[ ! -d '$(DESTDIR)$(MODULEDIR)' ] || \
 		{ rm -r '$(DESTDIR)$(MODULEDIR)' && $(DEPMOD); })
+	$(Q)$(call switch,gone)
