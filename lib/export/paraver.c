@@ -120,9 +120,10 @@ static void paraver_show(struct wt_output *output, struct wt_view *view, struct 
 }
 
 static void paraver_arrow(struct wt_output *output, const struct wt_arrow *arrow,
-			  struct wt_track *to, int64_t time)
+			  struct wt_lane *lane, int64_t time)
 {
 	struct paraver *paraver = paraver_of(output);
+	struct wt_track *to = lane->view.track;
 	struct wt_track *const tracks[] = { arrow->from, to };
 	const int64_t times[] = { arrow->time, time };
 	struct wt_writer *writer = paraver->traces[side_of(to)].events;

@@ -429,13 +429,14 @@ static void add_flow(struct wt_output *output, unsigned int field, const struct 
 		output->error = -ENOMEM;
 }
 
-static void perfetto_arrow_start(struct wt_output *output, const struct wt_arrow *arrow)
+static void perfetto_arrow_start(struct wt_output *output, const struct wt_arrow *arrow,
+				 struct wt_lane *lane)
 {
 	add_flow(output, EVENT_FLOW, arrow);
 }
 
 static void perfetto_arrow_end(struct wt_output *output, const struct wt_arrow *arrow,
-			       struct wt_track *track, int64_t time)
+			       struct wt_lane *lane, int64_t time)
 {
 	add_flow(output, EVENT_FLOW_END, arrow);
 }

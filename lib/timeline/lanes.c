@@ -205,11 +205,11 @@ void wt_arrow_start(struct wt_lane *lane, int64_t time, struct wt_arrow *arrow)
 	/* One that starts before the window is not drawn at all. */
 	arrow->id = lane->sink->arrow_end ? ++lane->view.layer->timeline->arrow_count : 0;
 	if (lane->sink->arrow_start)
-		lane->sink->arrow_start(lane->sink, arrow);
+		lane->sink->arrow_start(lane->sink, arrow, lane);
 }
 
 void wt_arrow_end(struct wt_lane *lane, int64_t time, const struct wt_arrow *arrow)
 {
 	if (arrow->id && lane->sink->arrow_end)
-		lane->sink->arrow_end(lane->sink, arrow, lane->view.track, time);
+		lane->sink->arrow_end(lane->sink, arrow, lane, time);
 }

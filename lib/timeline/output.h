@@ -24,9 +24,11 @@ struct wt_output {
 	void (*show)(struct wt_output *output, struct wt_view *view, struct wt_view *mirror,
 		     int64_t time);
 
-	void (*arrow_start)(struct wt_output *output, const struct wt_arrow *arrow);
+	/* The arrow touches the next beginning, end or instant on @lane. */
+	void (*arrow_start)(struct wt_output *output, const struct wt_arrow *arrow,
+			    struct wt_lane *lane);
 	void (*arrow_end)(struct wt_output *output, const struct wt_arrow *arrow,
-			  struct wt_track *track, int64_t time);
+			  struct wt_lane *lane, int64_t time);
 
 	/* Before all the others, once the timeline's start is known. */
 	void (*open)(struct wt_output *output, struct wt_timeline *timeline);
