@@ -183,3 +183,8 @@ void wt_timeline_close(struct wt_timeline *timeline, int64_t time, enum wt_endin
 	wt_array_for_each(lane, &timeline->lanes)
 		wt_lane_connect(*lane);
 }
+
+bool wt_timeline_shows_hidden(const struct wt_timeline *timeline)
+{
+	return timeline->sink == &mute || timeline->sink->show;
+}

@@ -77,6 +77,8 @@ enum wt_visibility { WT_SHOW_ALWAYS, WT_SHOW_ACTIVE, WT_SHOW_RUNNING };
 
 /* Bookkeeping, such as a thread's id: rows show its values, but it has no intervals. */
 #define WT_LAYER_HIDDEN (1u << 0)
+/* False once it is certain that the output ignores such layers, so that they need not be set. */
+bool wt_timeline_shows_hidden(const struct wt_timeline *timeline);
 /* A CPU does not show it for its running thread. */
 #define WT_LAYER_NO_CPU_VIEW (1u << 1)
 /* It tells a track's condition (running, idle) and not its work, so it makes none look busy. */
