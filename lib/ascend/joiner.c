@@ -66,7 +66,7 @@ static size_t find_phase(const struct wt_npu_joiner *joiner, size_t expected)
 
 	if (expected >= end || wt_npu_has_magic(joiner->type, start + expected))
 		return expected;
-	for (size_t phase = 0; phase < size && phase + size < MIN(end, got); phase++) {
+	for (size_t phase = 0; phase < size && phase + size < end; phase++) {
 		size_t at = phase;
 
 		while (at < end && wt_npu_has_magic(joiner->type, start + at))
