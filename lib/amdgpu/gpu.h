@@ -33,6 +33,7 @@ struct wt_mmio {
 struct wt_keeper {
 	pid_t pid; /* or 0 */
 	int socket;
+	bool holds; /* for certain */
 };
 
 struct wt_gpu {

@@ -196,11 +196,17 @@ int wt_keeper_start(struct wt_gpu *gpu)
 
 int wt_keeper_ask(struct wt_gpu *gpu, enum wt_keeper_request request)
 {
+	struct wt_keeper *keeper = &gpu->keeper;
 	uint8_t byte = (uint8_t)request;
+	bool is_dead = TEMP_FAILURE_RETRY(send(keeper->socket, &byte, 1, MSG_NOSIGNAL)) < 0;
+	int result = is_dead ? -ECHILD : await(gpu);
 
-	if (TEMP_FAILURE_RETRY(send(gpu->keeper.socket, &byte, sizeof(byte), MSG_NOSIGNAL)) < 0)
-		return -ECHILD;
-	return await(gpu);
+	/* One that died with the request in hand may have obeyed it, and two releases do harm. */
+	if (request == WT_KEEPER_RELEASE && is_dead && keeper->holds && errno == EPIPE)
+		allow_gfxoff(gpu, true);
+	if (request != WT_KEEPER_HALT)
+		keeper->holds = request == WT_KEEPER_HOLD && !result;
+	return result;
 }
 
 void wt_keeper_stop(struct wt_gpu *gpu)
