@@ -41,6 +41,9 @@ int wt_declared_add_channel(struct wt_declared *decoder, struct wt_channel *chan
 		return wt_no_memory();
 	own->decoder = decoder;
 	own->channel = channel;
+	own->definer = channel->twin ? channel->twin->state : own;
+	own->joins_streams = own->definer->joins_streams;
+	own->has_spans = own->definer->has_spans;
 	channel->state = own;
 	return 0;
 }
@@ -85,6 +88,7 @@ static void describe(struct wt_stream *stream, const struct wt_record *record,
 
 const struct wt_format wt_declared_format = {
 	.name = WAVETAP_FORMAT_DECLARED,
+	.only_warns = true,
 	.open = open_decoder,
 	.close = close_decoder,
 	.add_channel = add_channel,

@@ -30,6 +30,8 @@ struct wt_declared_channel {
 	struct wt_channel *channel;
 	void *wrapper; /* for a format that builds on this one */
 
+	/* The channel itself, or its twin. Only there are the next four in use. */
+	struct wt_declared_channel *definer;
 	struct wt_map labels;		   /* their texts, by number */
 	struct wt_map forms;		   /* by type */
 	struct wt_map rules;		   /* by type */
@@ -66,9 +68,10 @@ void wt_declared_free_rules(struct wt_declared_channel *channel);
 /* NULL: no memory. */
 static inline struct wt_rule *wt_declared_rule(struct wt_declared_channel *channel, uint32_t type)
 {
-	struct wt_rule *rule = type < channel->nearby.count ? channel->nearby.items[type] : NULL;
+	struct wt_declared_channel *definer = channel->definer;
+	struct wt_rule *rule = type < definer->nearby.count ? definer->nearby.items[type] : NULL;
 
-	return likely(rule) ? rule : wt_declared_find_rule(channel, type);
+	return likely(rule) ? rule : wt_declared_find_rule(definer, type);
 }
 
 static inline struct wt_details wt_declared_details(const struct wt_rule *rule,

@@ -85,7 +85,7 @@ static int add_label(struct wt_declared_channel *channel, const char *data, size
 
 int wt_declared_define(struct wt_channel *channel, uint32_t type, const void *data, size_t size)
 {
-	if (size < sizeof(uint32_t))
+	if (channel->twin || size < sizeof(uint32_t))
 		return 0;
 	if (type == WAVETAP_DEFINE_RECORD)
 		return declare(channel->state, data, size);
