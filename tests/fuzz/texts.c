@@ -5,15 +5,15 @@
 #include "ovni/shim/value.h"
 
 /* What is printed reads back as itself. */
-static void check_printing(const struct wt_value *value)
+static void check_printing(const struct wt_attribute *value)
 {
-	char *first = wt_value_print(value), *second;
-	struct wt_value *again = wt_value_parse(first);
+	char *first = wt_attribute_print(value), *second;
+	struct wt_attribute *again = wt_attribute_parse(first);
 
 	require(again);
-	second = wt_value_print(again);
+	second = wt_attribute_print(again);
 	require(!strcmp(first, second));
-	wt_value_free(again);
+	wt_attribute_free(again);
 	free(second);
 	free(first);
 }
@@ -25,17 +25,17 @@ static char *take_line(struct bytes *input)
 	return strndup((const char *)line.data, line.size);
 }
 
-static void set_attribute(struct wt_value **attributes, const char *key, const char *json)
+static void set_attribute(struct wt_attribute **attributes, const char *key, const char *json)
 {
-	struct wt_value *value = wt_value_parse(json);
+	struct wt_attribute *value = wt_attribute_parse(json);
 
 	if (!value)
 		return;
 	check_printing(value);
-	if (wt_value_put(attributes, key, value))
-		require(wt_value_find(*attributes, key));
+	if (wt_attribute_put(attributes, key, value))
+		require(wt_attribute_find(*attributes, key));
 	else
-		wt_value_free(value);
+		wt_attribute_free(value);
 }
 
 static void parse_timeouts(const char *description, const char *value)
@@ -50,7 +50,7 @@ static void parse_timeouts(const char *description, const char *value)
 /* Lines come in pairs: a key and its JSON, or a description and a value. */
 void fuzz_one(struct bytes input)
 {
-	struct wt_value *attributes = NULL;
+	struct wt_attribute *attributes = NULL;
 
 	while (input.size) {
 		char *first = take_line(&input), *second = take_line(&input);
@@ -61,6 +61,6 @@ void fuzz_one(struct bytes input)
 		free(second);
 	}
 	if (attributes)
-		free(wt_value_print(attributes));
-	wt_value_free(attributes);
+		free(wt_attribute_print(attributes));
+	wt_attribute_free(attributes);
 }

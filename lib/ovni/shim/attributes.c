@@ -10,25 +10,25 @@
 
 #define KEY_SIZE 64
 
-const struct wt_value *wt_shim_get(const char *key)
+const struct wt_attribute *wt_shim_get(const char *key)
 {
-	return key ? wt_value_find(wt_shim_thread.attributes, key) : NULL;
+	return key ? wt_attribute_find(wt_shim_thread.attributes, key) : NULL;
 }
 
-bool wt_shim_set_quietly(const char *key, struct wt_value *value)
+bool wt_shim_set_quietly(const char *key, struct wt_attribute *value)
 {
-	if (value && key && *key && wt_value_put(&wt_shim_thread.attributes, key, value))
+	if (value && key && *key && wt_attribute_put(&wt_shim_thread.attributes, key, value))
 		return true;
 	wt_misuse_in("ovni_attr_set", "cannot set \"%s\"", key ?: "NULL");
-	wt_value_free(value);
+	wt_attribute_free(value);
 	return false;
 }
 
-void wt_shim_set(const char *key, struct wt_value *value)
+void wt_shim_set(const char *key, struct wt_attribute *value)
 {
-	const struct wt_value *old = wt_shim_get(key);
-	char *before = old ? wt_value_print(old) : NULL;
-	char *json = value ? wt_value_print(value) : NULL;
+	const struct wt_attribute *old = wt_shim_get(key);
+	char *before = old ? wt_attribute_print(old) : NULL;
+	char *json = value ? wt_attribute_print(value) : NULL;
 
 	if (wt_shim_set_quietly(key, value) && json && (!before || strcmp(before, json) != 0))
 		wt_shim_publish(gettid(), key, json);
@@ -36,9 +36,10 @@ void wt_shim_set(const char *key, struct wt_value *value)
 	free(json);
 }
 
-static const struct wt_value *get_as(const char *function, const char *key, enum wt_value_kind kind)
+static const struct wt_attribute *get_as(const char *function, const char *key,
+					 enum wt_attribute_kind kind)
 {
-	const struct wt_value *value = wt_shim_get(key);
+	const struct wt_attribute *value = wt_shim_get(key);
 
 	if (!value)
 		wt_misuse_in(function, "there is no attribute \"%s\"", key ?: "NULL");
@@ -57,25 +58,25 @@ void ovni_attr_set_double(const char *key, double number)
 {
 	wt_expect_ready();
 	if (wt_expect(isfinite(number), "JSON has no number %f", number))
-		wt_shim_set(key, wt_value_number(number));
+		wt_shim_set(key, wt_attribute_number(number));
 }
 
 void ovni_attr_set_boolean(const char *key, int value)
 {
 	wt_expect_ready();
-	wt_shim_set(key, wt_value_parse(value ? "true" : "false"));
+	wt_shim_set(key, wt_attribute_parse(value ? "true" : "false"));
 }
 
 void ovni_attr_set_str(const char *key, const char *text)
 {
 	wt_expect_ready();
 	if (wt_expect(text, "the text is NULL"))
-		wt_shim_set(key, wt_value_text(text));
+		wt_shim_set(key, wt_attribute_text(text));
 }
 
 void ovni_attr_set_json(const char *key, const char *json)
 {
-	struct wt_value *value = json ? wt_value_parse(json) : NULL;
+	struct wt_attribute *value = json ? wt_attribute_parse(json) : NULL;
 
 	wt_expect_ready();
 	if (wt_expect(value, "invalid JSON: %s", json ?: "NULL"))
@@ -84,31 +85,31 @@ void ovni_attr_set_json(const char *key, const char *json)
 
 double ovni_attr_get_double(const char *key)
 {
-	const struct wt_value *value = get_as(__func__, key, WT_VALUE_NUMBER);
+	const struct wt_attribute *value = get_as(__func__, key, WT_ATTRIBUTE_NUMBER);
 
 	return value ? value->number : 0;
 }
 
 int ovni_attr_get_boolean(const char *key)
 {
-	const struct wt_value *value = get_as(__func__, key, WT_VALUE_BOOLEAN);
+	const struct wt_attribute *value = get_as(__func__, key, WT_ATTRIBUTE_BOOLEAN);
 
 	return value && value->number;
 }
 
 const char *ovni_attr_get_str(const char *key)
 {
-	const struct wt_value *value = get_as(__func__, key, WT_VALUE_TEXT);
+	const struct wt_attribute *value = get_as(__func__, key, WT_ATTRIBUTE_TEXT);
 
 	return value ? value->text : "";
 }
 
 char *ovni_attr_get_json(const char *key)
 {
-	const struct wt_value *value = wt_shim_get(key);
+	const struct wt_attribute *value = wt_shim_get(key);
 
 	if (wt_expect(value, "there is no attribute \"%s\"", key ?: "NULL"))
-		return wt_value_print(value);
+		return wt_attribute_print(value);
 	return strdup("null");
 }
 
@@ -120,7 +121,7 @@ void ovni_attr_flush(void)
 
 void ovni_mark_type(int32_t type, long flags, const char *title)
 {
-	struct wt_value *mark, *text;
+	struct wt_attribute *mark, *text;
 	char key[KEY_SIZE];
 
 	wt_expect_ready();
@@ -131,11 +132,11 @@ void ovni_mark_type(int32_t type, long flags, const char *title)
 	    !wt_expect(!wt_shim_get(key), "type %d is already defined", type))
 		return;
 
-	mark = wt_value_parse(flags & WT_OVNI_MARK_STACK ? "{\"chan_type\":\"stack\"}" :
-							   "{\"chan_type\":\"single\"}");
-	text = wt_value_text(title);
-	if (text && !wt_value_put(&mark, "title", text))
-		wt_value_free(text);
+	mark = wt_attribute_parse(flags & WT_OVNI_MARK_STACK ? "{\"chan_type\":\"stack\"}" :
+							       "{\"chan_type\":\"single\"}");
+	text = wt_attribute_text(title);
+	if (text && !wt_attribute_put(&mark, "title", text))
+		wt_attribute_free(text);
 	wt_shim_set(key, mark);
 }
 
@@ -152,5 +153,5 @@ void ovni_mark_label(int32_t type, int64_t value, const char *label)
 	snprintf(key + length, sizeof(key) - (size_t)length, ".labels.%" PRId64, value);
 	if (wt_expect(!wt_shim_get(key), "value %" PRId64 " of type %d already has a label", value,
 		      type))
-		wt_shim_set(key, wt_value_text(label));
+		wt_shim_set(key, wt_attribute_text(label));
 }

@@ -54,15 +54,15 @@ static char *take_character(const char **at, char *out)
 }
 
 /* After the opening quote. The text is never longer than its JSON. */
-static struct wt_value *take_text(const char **at)
+static struct wt_attribute *take_text(const char **at)
 {
 	const char *end = *at, *letter;
-	struct wt_value *value;
+	struct wt_attribute *value;
 	char *out;
 
 	while (*end && *end != '"')
 		end += 1 + (*end == '\\' && end[1]);
-	value = *end ? wt_value_new(WT_VALUE_TEXT) : NULL;
+	value = *end ? wt_attribute_new(WT_ATTRIBUTE_TEXT) : NULL;
 	if (!value)
 		return NULL;
 	out = value->text = calloc(1, (size_t)(end - *at) + 1);
@@ -80,11 +80,11 @@ static struct wt_value *take_text(const char **at)
 	*at = end + 1;
 	if (out)
 		return value;
-	wt_value_free(value);
+	wt_attribute_free(value);
 	return NULL;
 }
 
-static struct wt_value *take_number(const char **at)
+static struct wt_attribute *take_number(const char **at)
 {
 	size_t length = strspn(*at, "+-.0123456789eE");
 	char *end;
@@ -93,35 +93,36 @@ static struct wt_value *take_number(const char **at)
 	if (!isdigit((unsigned char)(*at)[**at == '-']) || end != *at + length || !isfinite(number))
 		return NULL;
 	*at = end;
-	return wt_value_number(number);
+	return wt_attribute_number(number);
 }
 
-static struct wt_value *take_value(const char **at, int depth);
+static struct wt_attribute *take_value(const char **at, int depth);
 
-static bool take_item(const char **at, int depth, struct wt_value *parent)
+static bool take_item(const char **at, int depth, struct wt_attribute *parent)
 {
-	struct wt_value *name = NULL, *item = NULL;
+	struct wt_attribute *name = NULL, *item = NULL;
 	bool is_taken;
 
-	if (parent->kind == WT_VALUE_LIST) {
+	if (parent->kind == WT_ATTRIBUTE_LIST) {
 		item = take_value(at, depth);
 		if (item)
-			wt_value_append(parent, item);
+			wt_attribute_append(parent, item);
 		return item;
 	}
 	is_taken = take(at, "\"") && (name = take_text(at)) && take(at, ":") &&
 		   (item = take_value(at, depth)) &&
-		   wt_value_add(parent, name->text, strlen(name->text), item);
+		   wt_attribute_add(parent, name->text, strlen(name->text), item);
 	if (!is_taken)
-		wt_value_free(item);
-	wt_value_free(name);
+		wt_attribute_free(item);
+	wt_attribute_free(name);
 	return is_taken;
 }
 
-static struct wt_value *take_items(const char **at, int depth, enum wt_value_kind kind,
-				   const char *closer)
+static struct wt_attribute *take_items(const char **at, int depth, enum wt_attribute_kind kind,
+				       const char *closer)
 {
-	struct wt_value *parent = depth < WT_VALUE_DEPTH_MAX ? wt_value_new(kind) : NULL;
+	struct wt_attribute *parent = depth < WT_ATTRIBUTE_DEPTH_MAX ? wt_attribute_new(kind) :
+								       NULL;
 
 	if (!parent || take(at, closer))
 		return parent;
@@ -131,27 +132,27 @@ static struct wt_value *take_items(const char **at, int depth, enum wt_value_kin
 		if (!take(at, ","))
 			break;
 	}
-	wt_value_free(parent);
+	wt_attribute_free(parent);
 	return NULL;
 }
 
-static struct wt_value *take_value(const char **at, int depth)
+static struct wt_attribute *take_value(const char **at, int depth)
 {
-	struct wt_value *value;
+	struct wt_attribute *value;
 	bool is_true;
 
 	if (take(at, "{"))
-		return take_items(at, depth, WT_VALUE_OBJECT, "}");
+		return take_items(at, depth, WT_ATTRIBUTE_OBJECT, "}");
 	if (take(at, "["))
-		return take_items(at, depth, WT_VALUE_LIST, "]");
+		return take_items(at, depth, WT_ATTRIBUTE_LIST, "]");
 	if (take(at, "\""))
 		return take_text(at);
 	if (take(at, "null"))
-		return wt_value_new(WT_VALUE_NULL);
+		return wt_attribute_new(WT_ATTRIBUTE_NULL);
 	is_true = take(at, "true");
 	if (!is_true && !take(at, "false"))
 		return take_number(at);
-	value = wt_value_new(WT_VALUE_BOOLEAN);
+	value = wt_attribute_new(WT_ATTRIBUTE_BOOLEAN);
 	if (value)
 		value->number = is_true;
 	return value;
@@ -171,15 +172,15 @@ static void leave_plain_locale(locale_t old)
 		freelocale(uselocale(old));
 }
 
-struct wt_value *wt_value_parse(const char *json)
+struct wt_attribute *wt_attribute_parse(const char *json)
 {
 	locale_t locale = enter_plain_locale();
-	struct wt_value *value = take_value(&json, 0);
+	struct wt_attribute *value = take_value(&json, 0);
 
 	leave_plain_locale(locale);
 	if (take(&json, "") && !*json)
 		return value;
-	wt_value_free(value);
+	wt_attribute_free(value);
 	return NULL;
 }
 
@@ -201,12 +202,12 @@ static void print_text(FILE *out, const char *text)
 	putc('"', out);
 }
 
-static void print_value(FILE *out, const struct wt_value *value);
+static void print_value(FILE *out, const struct wt_attribute *value);
 
-static void print_items(FILE *out, const struct wt_value *parent, const char brackets[2])
+static void print_items(FILE *out, const struct wt_attribute *parent, const char brackets[2])
 {
 	putc(brackets[0], out);
-	for (const struct wt_value *item = parent->first; item; item = item->next) {
+	for (const struct wt_attribute *item = parent->first; item; item = item->next) {
 		if (item->name) {
 			print_text(out, item->name);
 			putc(':', out);
@@ -218,31 +219,31 @@ static void print_items(FILE *out, const struct wt_value *parent, const char bra
 	putc(brackets[1], out);
 }
 
-static void print_value(FILE *out, const struct wt_value *value)
+static void print_value(FILE *out, const struct wt_attribute *value)
 {
 	switch (value->kind) {
-	case WT_VALUE_NULL:
+	case WT_ATTRIBUTE_NULL:
 		fputs("null", out);
 		break;
-	case WT_VALUE_BOOLEAN:
+	case WT_ATTRIBUTE_BOOLEAN:
 		fputs(value->number ? "true" : "false", out);
 		break;
-	case WT_VALUE_NUMBER:
+	case WT_ATTRIBUTE_NUMBER:
 		fprintf(out, "%.17g", value->number);
 		break;
-	case WT_VALUE_TEXT:
+	case WT_ATTRIBUTE_TEXT:
 		print_text(out, value->text);
 		break;
-	case WT_VALUE_LIST:
+	case WT_ATTRIBUTE_LIST:
 		print_items(out, value, "[]");
 		break;
-	case WT_VALUE_OBJECT:
+	case WT_ATTRIBUTE_OBJECT:
 		print_items(out, value, "{}");
 		break;
 	}
 }
 
-char *wt_value_print(const struct wt_value *value)
+char *wt_attribute_print(const struct wt_attribute *value)
 {
 	char *json = NULL;
 	size_t size;

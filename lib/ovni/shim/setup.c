@@ -51,24 +51,24 @@ void ovni_version_get(const char **version, const char **commit)
 		*commit = COMMIT;
 }
 
-static void describe_process(void (*set)(const char *key, struct wt_value *value))
+static void describe_process(void (*set)(const char *key, struct wt_attribute *value))
 {
-	set("ovni.loom", wt_value_text(process.loom));
-	set("ovni.pid", wt_value_number(process.pid));
-	set("ovni.app_id", wt_value_number(process.app));
+	set("ovni.loom", wt_attribute_text(process.loom));
+	set("ovni.pid", wt_attribute_number(process.pid));
+	set("ovni.app_id", wt_attribute_number(process.app));
 }
 
-static void publish_for_process(const char *key, struct wt_value *value)
+static void publish_for_process(const char *key, struct wt_attribute *value)
 {
-	char *json = value ? wt_value_print(value) : NULL;
+	char *json = value ? wt_attribute_print(value) : NULL;
 
 	if (json)
 		wt_shim_publish(0, key, json);
 	free(json);
-	wt_value_free(value);
+	wt_attribute_free(value);
 }
 
-static void set_for_thread(const char *key, struct wt_value *value)
+static void set_for_thread(const char *key, struct wt_attribute *value)
 {
 	wt_shim_set_quietly(key, value);
 }
@@ -133,21 +133,21 @@ void ovni_thread_init(pid_t tid)
 			return; /* as in libovni, for runtimes that share a thread */
 		wt_misuse("the thread has already called ovni_thread_free()");
 	}
-	wt_value_free(thread->attributes);
+	wt_attribute_free(thread->attributes);
 	thread->attributes = NULL;
 	thread->kernel_tid = gettid();
 	thread->emitter = wt_shim_channel(0);
 	thread->state = WT_SHIM_READY;
 
-	set_for_thread("version", wt_value_number(3));
-	set_for_thread("ovni.lib.version", wt_value_text(VERSION));
-	set_for_thread("ovni.lib.commit", wt_value_text(COMMIT));
-	set_for_thread("ovni.part", wt_value_text("thread"));
-	set_for_thread("ovni.require.ovni", wt_value_text(MODEL_VERSION));
+	set_for_thread("version", wt_attribute_number(3));
+	set_for_thread("ovni.lib.version", wt_attribute_text(VERSION));
+	set_for_thread("ovni.lib.commit", wt_attribute_text(COMMIT));
+	set_for_thread("ovni.part", wt_attribute_text("thread"));
+	set_for_thread("ovni.require.ovni", wt_attribute_text(MODEL_VERSION));
 	if (expect_process())
 		describe_process(set_for_thread);
 	if (wt_expect(tid, "the tid is 0"))
-		wt_shim_set("ovni.tid", wt_value_number(tid));
+		wt_shim_set("ovni.tid", wt_attribute_number(tid));
 }
 
 int ovni_thread_isready(void)
@@ -166,7 +166,7 @@ void ovni_thread_require(const char *model, const char *version)
 				      (int)sizeof(key),
 		      "bad model name \"%s\"", model ?: "NULL") &&
 	    wt_expect(parse_version(version, numbers), "bad version \"%s\"", version ?: "NULL"))
-		wt_shim_set(key, wt_value_text(version));
+		wt_shim_set(key, wt_attribute_text(version));
 }
 
 void ovni_thread_free(void)
@@ -174,7 +174,7 @@ void ovni_thread_free(void)
 	struct wt_shim_thread *thread = &wt_shim_thread;
 
 	wt_expect_ready();
-	wt_value_free(thread->attributes);
+	wt_attribute_free(thread->attributes);
 	thread->attributes = NULL;
 	thread->emitter = NULL;
 	if (thread->state == WT_SHIM_READY)

@@ -22,7 +22,7 @@ struct wt_shim_thread {
 	bool in_region;
 	enum { WT_SHIM_NEW, WT_SHIM_READY, WT_SHIM_FREED } state;
 	pid_t kernel_tid; /* at init; a forked child has another */
-	struct wt_value *attributes;
+	struct wt_attribute *attributes;
 };
 
 extern WT_SHIM_TLS struct wt_shim_thread wt_shim_thread;
@@ -62,11 +62,11 @@ void wt_shim_tell(bool *told, const char *function, const char *format, ...)
 /* attributes.c */
 
 /* The calling thread's attribute, or NULL. */
-const struct wt_value *wt_shim_get(const char *key);
+const struct wt_attribute *wt_shim_get(const char *key);
 /* Sets and publishes it. Takes @value, which is NULL if there was no memory. */
-void wt_shim_set(const char *key, struct wt_value *value);
+void wt_shim_set(const char *key, struct wt_attribute *value);
 /* The same without publishing. False: it was not set, and @value is freed. */
-bool wt_shim_set_quietly(const char *key, struct wt_value *value);
+bool wt_shim_set_quietly(const char *key, struct wt_attribute *value);
 
 #pragma GCC visibility pop
 

@@ -8,46 +8,47 @@
 
 #include "util/util.h"
 
-#define WT_VALUE_DEPTH_MAX 30 /* of a key, and of a parsed text */
+#define WT_ATTRIBUTE_DEPTH_MAX 30 /* of a key, and of a parsed text */
 
-enum wt_value_kind {
-	WT_VALUE_NULL,
-	WT_VALUE_BOOLEAN,
-	WT_VALUE_NUMBER,
-	WT_VALUE_TEXT,
-	WT_VALUE_LIST,
-	WT_VALUE_OBJECT,
+enum wt_attribute_kind {
+	WT_ATTRIBUTE_NULL,
+	WT_ATTRIBUTE_BOOLEAN,
+	WT_ATTRIBUTE_NUMBER,
+	WT_ATTRIBUTE_TEXT,
+	WT_ATTRIBUTE_LIST,
+	WT_ATTRIBUTE_OBJECT,
 };
 
-struct wt_value {
-	enum wt_value_kind kind;
+struct wt_attribute {
+	enum wt_attribute_kind kind;
 	double number; /* or boolean */
 	char *text;
 
-	struct wt_value *first, *last; /* of a list's items, or an object's members */
-	void *index;		       /* the members, as a tsearch() tree */
+	struct wt_attribute *first, *last; /* of a list's items, or an object's members */
+	void *index;			   /* the members, as a tsearch() tree */
 
 	const char *name; /* in its object; not terminated in one that is searched for */
 	size_t name_size;
-	struct wt_value *next;
+	struct wt_attribute *next;
 };
 
 /* These give NULL if there is no memory. */
-struct wt_value *wt_value_new(enum wt_value_kind kind);
-struct wt_value *wt_value_number(double number);
-struct wt_value *wt_value_text(const char *text);
+struct wt_attribute *wt_attribute_new(enum wt_attribute_kind kind);
+struct wt_attribute *wt_attribute_number(double number);
+struct wt_attribute *wt_attribute_text(const char *text);
 /* NULL also for invalid JSON. */
-struct wt_value *wt_value_parse(const char *json);
+struct wt_attribute *wt_attribute_parse(const char *json);
 /* The caller frees it. */
-char *wt_value_print(const struct wt_value *value);
-void wt_value_free(struct wt_value *value);
+char *wt_attribute_print(const struct wt_attribute *value);
+void wt_attribute_free(struct wt_attribute *value);
 
-void wt_value_append(struct wt_value *list, struct wt_value *item);
-/* Adds or replaces a member. This and wt_value_put() take @value only if they return true. */
-bool wt_value_add(struct wt_value *object, const char *name, size_t size, struct wt_value *value);
+void wt_attribute_append(struct wt_attribute *list, struct wt_attribute *item);
+/* Adds or replaces a member. This and wt_attribute_put() take @value only if they return true. */
+bool wt_attribute_add(struct wt_attribute *object, const char *name, size_t size,
+		      struct wt_attribute *value);
 
 /* Keys are names joined by dots. A NULL @object has no members, and a NULL *@object is made. */
-const struct wt_value *wt_value_find(const struct wt_value *object, const char *key);
-bool wt_value_put(struct wt_value **object, const char *key, struct wt_value *value);
+const struct wt_attribute *wt_attribute_find(const struct wt_attribute *object, const char *key);
+bool wt_attribute_put(struct wt_attribute **object, const char *key, struct wt_attribute *value);
 
 #endif
