@@ -171,7 +171,7 @@ void wt_emitter_lose(struct wavetap_emitter *emitter)
 /* With no page to count them in, lost events would pass for a program that made none. */
 static int tell_of_failure(int err)
 {
-	wt_session_send(&(struct wt_message){ .kind = WT_MESSAGE_FAILURE, .index = -err }, -1, 0);
+	wt_session_tell(&(struct wt_message){ .kind = WT_MESSAGE_FAILURE, .index = -err });
 	return err;
 }
 
@@ -195,7 +195,7 @@ static int introduce(struct wavetap_emitter *emitter)
 		((struct wt_channel_page *)copy)->clock_offset = wt_time_namespace_offset();
 	message.image = process->image = process->image ?: (uint64_t)wt_monotonic_ns();
 
-	err = wt_session_send(&message, fd, wt_session.wait_ms);
+	err = wt_session_hand_over(&message, fd);
 	err = err ?: replace_page(emitter, copy, size);
 	close(fd);
 	if (err) {
@@ -209,13 +209,10 @@ static int introduce(struct wavetap_emitter *emitter)
 
 int wt_emitter_introduce(struct wavetap_emitter *emitter, struct wt_message *message)
 {
-	int err;
+	int err = introduce(emitter);
 
-	wt_lock();
-	err = introduce(emitter);
 	message->image = process->image;
 	message->index = emitter->index;
-	wt_unlock();
 	return err;
 }
 

@@ -23,10 +23,15 @@ static inline bool wt_is_live(void)
 /* Reads the environment. */
 void wt_session_join(void);
 bool wt_session_wants(const char *kinds);
-/* Sends @message, and @fd unless it is -1, waiting up to @wait_ms for a busy recorder. */
-int wt_session_send(struct wt_message *message, int fd, uint64_t wait_ms);
-/* Whether it has a CPU or wants one, and so is neither stopped nor held up by its output. */
-bool wt_session_recorder_is_runnable(void);
+/* Sends @message, unless the recorder is busy. */
+int wt_session_tell(struct wt_message *message);
+/* With the lock. Sends @message and @fd, and waits for a busy recorder. */
+int wt_session_hand_over(struct wt_message *message, int fd);
+
+/* How long a thread may wait for the recorder, in nanoseconds. */
+int64_t wt_session_patience(void);
+/* Takes a wait that began at @since off that. False if the recorder is stopped or blocked. */
+bool wt_session_charge_wait(int64_t *patience, int64_t since);
 
 /* The largest memfd that can be made without a SIGXFSZ. */
 size_t wt_shared_size_max(void);
@@ -49,7 +54,7 @@ struct wavetap_emitter {
 /* The first is the channel of <wavetap/emit.h>. */
 extern struct wavetap_emitter wt_emitters[WAVETAP_EMITTERS_MAX];
 
-/* Guards the emitters and the labels. The holder counts as busy, so no signal handler takes it. */
+/* Guards emitters, labels and handing over. Its holder is busy, so no signal handler takes it. */
 void wt_lock(void);
 void wt_unlock(void);
 
@@ -60,7 +65,7 @@ bool wt_is_vfork_child(void);
 const struct wavetap_record *wt_emitter_append(struct wavetap_emitter *emitter, uint32_t type,
 					       const void *head, size_t head_size, const void *rest,
 					       size_t rest_size);
-/* Hands the channel to the recorder unless this process has, and fills @message in to name it. */
+/* With the lock. Hands the channel over unless this process has, and names it in @message. */
 int wt_emitter_introduce(struct wavetap_emitter *emitter, struct wt_message *message);
 /* Counts an event that reached no ring. Needs no lock. */
 void wt_emitter_lose(struct wavetap_emitter *emitter);

@@ -10,6 +10,8 @@
 
 #include "emit/private.h"
 
+#define WAIT_FACTOR_IF_RUNNABLE 30
+
 int wavetap_emit_enabled;
 struct wt_session wt_session;
 bool wt_session_is_live;
@@ -84,33 +86,22 @@ static int send_once(struct wt_message *message, int fd)
 		packet.msg_control = &rights;
 		packet.msg_controllen = sizeof(rights);
 	}
+	message->token = wt_session.token;
 	err = connect_to_recorder(sock);
 	if (!err && sendmsg(sock, &packet, MSG_NOSIGNAL) < 0)
 		err = -errno;
 	close(sock);
+	if (err == -ECONNREFUSED)
+		run_on_untraced();
 	return err;
 }
 
-int wt_session_send(struct wt_message *message, int fd, uint64_t wait_ms)
+int wt_session_tell(struct wt_message *message)
 {
-	static const struct timespec pause = { .tv_nsec = NS_PER_MS };
-	int64_t deadline = wt_monotonic_ns() + (int64_t)wait_ms * NS_PER_MS;
-
-	message->token = wt_session.token;
-	for (;;) {
-		int err = send_once(message, fd);
-		/* Its backlog is full, or too many of our descriptors are still in flight. */
-		bool is_busy = err == -EAGAIN || err == -ETOOMANYREFS;
-
-		if (err == -ECONNREFUSED)
-			run_on_untraced();
-		if (!is_busy || wt_monotonic_ns() >= deadline)
-			return err;
-		nanosleep(&pause, NULL);
-	}
+	return send_once(message, -1);
 }
 
-bool wt_session_recorder_is_runnable(void)
+static bool recorder_is_runnable(void)
 {
 	char start[64]; /* "PID (NAME) STATE NUMBER..."; the name may hold anything */
 	int fd = open(status_path, O_RDONLY | O_CLOEXEC);
@@ -123,6 +114,43 @@ bool wt_session_recorder_is_runnable(void)
 	close(fd);
 	name_end = size == sizeof(start) ? memrchr(start, ')', sizeof(start) - 2) : NULL;
 	return name_end && name_end[2] == 'R';
+}
+
+int64_t wt_session_patience(void)
+{
+	return (int64_t)wt_session.wait_ms * NS_PER_MS;
+}
+
+/*
+ * With more busy threads than CPUs, the recorder takes seconds for one round of
+ * their rings. Waiting is what gives it a CPU, and so uses up little patience.
+ */
+bool wt_session_charge_wait(int64_t *patience, int64_t since)
+{
+	bool is_runnable = recorder_is_runnable();
+
+	*patience -= (wt_monotonic_ns() - since) / (is_runnable ? WAIT_FACTOR_IF_RUNNABLE : 1);
+	return is_runnable;
+}
+
+int wt_session_hand_over(struct wt_message *message, int fd)
+{
+	static const struct timespec pause = { .tv_nsec = NS_PER_MS };
+	/* If the last wait was in vain, the threads that have queued up do not each repeat it. */
+	static bool is_busy;
+	int64_t patience = is_busy ? 0 : wt_session_patience();
+
+	for (;;) {
+		int64_t start = wt_monotonic_ns();
+		int err = send_once(message, fd);
+
+		/* Its backlog is full, or too many of our descriptors are still in flight. */
+		is_busy = err == -EAGAIN || err == -ETOOMANYREFS;
+		if (!is_busy || patience <= 0)
+			return err;
+		nanosleep(&pause, NULL);
+		wt_session_charge_wait(&patience, start);
+	}
 }
 
 size_t wt_shared_size_max(void)

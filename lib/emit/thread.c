@@ -15,8 +15,6 @@
 /* How often a waiting thread checks that the recorder lives, and a ringless one tries again. */
 #define RETRY_NS (100 * NS_PER_MS)
 
-#define WAIT_FACTOR_IF_RUNNABLE 30
-
 /* The producer's page, the reader's, and the first of the data. */
 #define FIRST_PAGES 3
 
@@ -47,26 +45,14 @@ static WT_INLINE uint64_t read_clock(enum wavetap_clock clock)
 
 static void wake_recorder(void)
 {
-	wt_session_send(&(struct wt_message){ .kind = WT_MESSAGE_WAKE }, -1, 0);
-}
-
-/*
- * With more busy threads than CPUs, the recorder takes seconds for one round of
- * their rings. Waiting is what gives it a CPU, and so uses up little patience.
- */
-static int64_t cost_of_nap(int64_t ns)
-{
-	if (wt_session_recorder_is_runnable())
-		return ns / WAIT_FACTOR_IF_RUNNABLE;
-	wake_recorder(); /* which also tells if it is gone */
-	return ns;
+	wt_session_tell(&(struct wt_message){ .kind = WT_MESSAGE_WAKE });
 }
 
 static void wait_for_room(struct thread_ring *ring)
 {
 	struct wt_producer *producer = &ring->producer;
 	uint32_t *wakeups = &wt_producer_reader(producer)->wakeups;
-	int64_t patience = (int64_t)wt_session.wait_ms * NS_PER_MS;
+	int64_t patience = wt_session_patience();
 
 	ring->stall_begin = ring->stall_begin ?: read_clock(ring->clock);
 	__atomic_store_n(&producer->ring->waiting, 1, __ATOMIC_RELAXED);
@@ -82,8 +68,8 @@ static void wait_for_room(struct thread_ring *ring)
 		if (!ring->is_dropping || patience <= 0 || !wt_is_live())
 			break;
 		syscall(SYS_futex, wakeups, FUTEX_WAIT, seen, &nap);
-		if (!wt_producer_free_blocks(producer))
-			patience -= cost_of_nap(wt_monotonic_ns() - start);
+		if (!wt_producer_free_blocks(producer) && !wt_session_charge_wait(&patience, start))
+			wake_recorder(); /* which also tells if it is gone */
 	}
 	__atomic_store_n(&producer->ring->waiting, 0, __ATOMIC_RELAXED);
 	ring->stall_end = read_clock(ring->clock);
@@ -116,6 +102,7 @@ static void before_block(struct wt_producer *producer)
 	populate_next_block(producer);
 }
 
+/* With the lock, or thousands of new threads would each hold descriptors of the program's. */
 static int create_ring(struct thread_ring *ring, struct wavetap_emitter *emitter)
 {
 	struct wt_message message = { .kind = WT_MESSAGE_RING, .tid = gettid() };
@@ -138,7 +125,7 @@ static int create_ring(struct thread_ring *ring, struct wavetap_emitter *emitter
 	madvise(memory, FIRST_PAGES * (size_t)getpagesize(), MADV_POPULATE_WRITE);
 	wt_producer_init(&producer, memory, size, WAVETAP_MODE_DROP, emitter->clock);
 	prctl(PR_GET_NAME, message.thread);
-	err = wt_session_send(&message, fd, ring->retry_at ? 0 : wt_session.wait_ms);
+	err = wt_session_hand_over(&message, fd);
 	close(fd);
 	if (err) {
 		munmap(memory, ring->memory_size);
@@ -163,9 +150,12 @@ static struct thread_ring *get_ring(struct wavetap_emitter *emitter)
 		pthread_setspecific(exit_key, thread);
 	}
 	ring = &self->rings[emitter->index];
-	if (!ring->producer.ring && wt_monotonic_ns() >= ring->retry_at && !wt_is_vfork_child() &&
-	    create_ring(ring, emitter))
-		ring->retry_at = wt_monotonic_ns() + RETRY_NS;
+	if (!ring->producer.ring && wt_monotonic_ns() >= ring->retry_at && !wt_is_vfork_child()) {
+		wt_lock();
+		if (create_ring(ring, emitter))
+			ring->retry_at = wt_monotonic_ns() + RETRY_NS;
+		wt_unlock();
+	}
 	return ring->producer.ring ? ring : NULL;
 }
 

@@ -82,5 +82,19 @@ test_threads_wait_for_a_recorder_that_lacks_a_cpu() {
 	expect_json r.json '.stalled_on_recorder_ns / 64 > 2e9'
 }
 
-[ "${FULL_LOAD:-}" ] || unset test_threads_wait_for_a_recorder_that_lacks_a_cpu
+# More of them than its socket can queue, and than the program has descriptors.
+test_new_threads_wait_for_a_recorder_that_is_late() {
+	ulimit -n 256
+	wavetap record --wait 1m -o t -- sh -c 'touch ready; exec emit-load threads 6000 6000 5' &
+	wait_until test -e ready
+	kill -STOP $!
+	sleep 8
+	kill -CONT $!
+	wait $!
+	wavetap report --json t >r.json
+	expect_json r.json '.records == 6000 * 15 and .lost == 0'
+}
+
+[ "${FULL_LOAD:-}" ] || unset test_threads_wait_for_a_recorder_that_lacks_a_cpu \
+	test_new_threads_wait_for_a_recorder_that_is_late
 run_tests "$@"
