@@ -218,7 +218,9 @@ static int show_running(const struct step *step)
 
 	err = wt_set(step->thread->lanes[rules->type], step->record->time, body->type.state,
 		     body == top ? &details : NULL);
-	err = err ?: show_number(step, rules->task, body->task);
+	if (err || !wt_timeline_shows_hidden(process->decoder->timeline))
+		return err;
+	err = show_number(step, rules->task, body->task);
 	err = err ?: show_number(step, rules->body, body->id);
 	err = err ?: show_number(step, rules->app, body == top ? process->app : 0);
 	return err ?: show_number(step, rules->rank, body == top ? process->rank + INT64_C(1) : 0);
