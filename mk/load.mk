@@ -9,10 +9,11 @@ check-load: all $(O)/tests/programs/emit-load
 # What tests/shapes.sh runs. make-shape writes traces itself, and so is linked like a unit test.
 MAKE_SHAPE := $(O)/tests/generators/make-shape
 SHAPE_MAKERS := $(MAKE_SHAPE) $(O)/tests/generators/make-job \
-	$(addprefix $(O)/tests/programs/,ovni-assemble ovni-generate msprof-folder packets)
+	$(addprefix $(O)/tests/programs/,emitting emit-load ovni-calls \
+		ovni-assemble ovni-generate msprof-folder packets)
 
 test-programs bench-programs: $(SHAPE_MAKERS) $(O)/tests/bench/library-read
 
 $(MAKE_SHAPE): private LIBS += $(LIB_LIBS) $(call rpath,../../lib)
-$(MAKE_SHAPE): $(O)/%: $(O)/obj/%.o $(LIBINTERNAL) $(LIBEMIT)
+$(MAKE_SHAPE): $(call objects,$(wildcard tests/generators/*shape*.c)) $(LIBINTERNAL) $(LIBEMIT)
 	$(link)

@@ -18,18 +18,22 @@ SHAPES_AND_COUNTS='
 	app/files 500  app/gaps 3000  app/properties 10000
 	device/jobs 50000  device/overlaps 5000  device/unended 5000  device/queues 5000
 	device/devices 500  device/switches 1000
-	mpi/iterations 1000  mpi/ranks 200
+	mpi/iterations 1000  mpi/ranks 200  mpi/requests 5000  mpi/tags 5000  mpi/wildcards 5000
+	mpi/senders 200  mpi/communicators 5000
 	ovni/calls 5000  ovni/tasks 2000  ovni/threads 200  ovni/processes 200  ovni/looms 200
 	ovni/deep 6000  ovni/task-types 5000  ovni/paused-tasks 5000  ovni/mark-values 10000
 	ovni/mark-labels 5000  ovni/late-events 10000  ovni/broken-rules 10000
+	ovni/cpus 2000  ovni/sparse-tasks 5000  ovni/migrations 2000
 	msprof/kernels 30000  msprof/names 5000  msprof/streams 3000  msprof/unended 5000
 	msprof/never-run 5000  msprof/slices 500  msprof/host-threads 2000
 	msprof/communications 3000  msprof/subtasks 5000
 	umr/samples 300  umr/waves 1000
 	packets/messages 50000  packets/lanes 20000  packets/unfinished 20000
 	packets/errors 20000  packets/one-message 20000
-	recorded/ovni-tasks 2000  recorded/msprof-kernels 30000  recorded/umr-samples 300
-	recorded/packets-messages 50000'
+	dropin/tasks 10000  recorded/msprof-kernels 30000  recorded/umr-samples 300
+	recorded/packets-messages 50000
+	program/events 500000  program/labels 20000  program/threads 300  program/live-threads 300
+	program/forks 100  program/live-forks 100'
 
 make_input() {
 	rm -rf trace
@@ -53,7 +57,18 @@ make_mpi() {
 	case $1 in
 	iterations) make-job trace 8 "$2" ;;
 	ranks) make-job trace $(($2 + 1)) 2 ;;
+	*) make-shape trace "$@" ;;
 	esac
+}
+
+# Not yet a trace, but a script to be recorded.
+make_program() {
+	case $1 in
+	events) echo emitting pairs:"$2" ;;
+	labels) echo emitting labels:"$2" ;;
+	threads | forks) echo emit-load "$1" "$2" 1 5 ;;
+	live-*) echo emit-load "${1#live-}" "$2" "$2" 5 ;;
+	esac >trace
 }
 
 # What the other kinds of input become when they are played and recorded.
@@ -64,10 +79,13 @@ make_recorded() {
 	rm -r original
 }
 
-# ovni_thread [JQ_FILTER] <EVENTS: one thread, with clocks put in.
+with_clocks() {
+	awk '{ $1 = $1 " " 1000 + 10 * NR } 1'
+}
+
+# ovni_thread [JQ_FILTER] <EVENTS
 ovni_thread() {
-	{ echo OHx 0 && cat && echo OHe; } | awk '{ $1 = $1 " " 1000 + 10 * NR } 1' |
-		thread node 10 11 "$@"
+	{ echo OHx 0 && cat && echo OHe; } | with_clocks | thread node 10 11 "$@"
 }
 
 # ovni_crowd COUNT LOOM PID: a short thread each; the last two are awk's expressions of i.
@@ -84,6 +102,18 @@ ovni_crowd() {
 		# shellcheck disable=SC2059
 		printf "$json" "$loom" "$pid" "$tid" >"$folder/stream.json"
 	done
+}
+
+make_dropin() {
+	{
+		printf '%s\n' 'OHx 0' 'VYc 1 "main'
+		repeat "$2" 't = i + 1; print "VTc", t, "1\nVTx", t, "0\nTLi\nTLI\nVTe", t, 0'
+		echo OHe
+	} | with_clocks | wavetap record -o trace -- ovni-calls play 2>/dev/null
+}
+
+cpus_filter() {
+	echo ".ovni.loom_cpus = [range($1) | {index: ., phyid: .}]"
 }
 
 make_ovni() {
@@ -118,6 +148,14 @@ make_ovni() {
 				print "OU[", t "\nKCO", at "\nKCI", at + 10 "\nOU]", t'
 			echo OHe $((4000 + 101 * $2))
 		} | thread node 10 11
+		;;
+	cpus) printf '%s\n' TLi TLI | ovni_thread "$(cpus_filter "$2")" ;;
+	migrations) repeat "$2" 'print "TLi\nOAs", i + 1 "\nTLI"' | ovni_thread "$(cpus_filter $(($2 + 1)))" ;;
+	sparse-tasks)
+		{
+			echo 'VYc 1 "main'
+			repeat "$2" 't = 1 + 20011 * i; print "VTc", t, "1\nVTx", t, "0\nVTe", t, 0'
+		} | ovni_thread
 		;;
 	broken-rules) repeat "$2" 'print "TLi\nMW]\nVTe", i + 1, 0' | ovni_thread ;;
 	esac

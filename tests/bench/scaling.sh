@@ -12,22 +12,24 @@ set -e -o pipefail
 
 CPU_SECONDS_MAX=${CPU_SECONDS_MAX:-5}
 
-# NAME, the shapes that it is for, and its command.
-ALL_JOBS='open . library-read open trace
-report . wavetap report trace
-report-all . wavetap report --all trace
-report-json . wavetap report --json trace
-dump . wavetap dump trace
-dump-json . wavetap dump --json trace
-perfetto . wavetap export -f perfetto -o export trace
-paraver . wavetap export -f paraver -o export trace
-csv . wavetap export -f csv -o export trace
-replay . library-read replay trace
+# NAME, a word in the shapes that it is for or "trace" for all but programs, and its command.
+ALL_JOBS='open trace library-read open trace
+report trace wavetap report trace
+report-all trace wavetap report --all trace
+report-json trace wavetap report --json trace
+dump trace wavetap dump trace
+dump-json trace wavetap dump --json trace
+perfetto trace wavetap export -f perfetto -o export trace
+paraver trace wavetap export -f paraver -o export trace
+csv trace wavetap export -f csv -o export trace
+window trace wavetap export -f csv --from 1ns --to 1h -o export trace
+replay trace library-read replay trace
 ascend msprof library-read ascend trace
 waves umr wavetap waves --gfx 11 trace
 waves-json umr wavetap waves --gfx 11 --json trace
 printf packets wavetap printf --unfinished trace
-printf-json packets wavetap printf --json trace'
+printf-json packets wavetap printf --json trace
+record program wavetap record -o export -- sh trace'
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -38,7 +40,8 @@ mkdir results
 run_jobs() {
 	local job shapes command
 	while read -r job shapes command; do
-		[[ $job =~ ${JOBS:-.} && $1 =~ $shapes ]] || continue
+		[[ $job =~ ${JOBS:-.} ]] || continue
+		[[ $1 == *$shapes* || ($shapes == trace && $1 != program/*) ]] || continue
 		# shellcheck disable=SC2086 # It is several words.
 		printf ' %s' "$(measure "$CPU_SECONDS_MAX" $command </dev/null)" >>"results/$job"
 		grep -qE ' [03]$' "results/$job" || tail -n 1 err | cut -c -200 >"results/$job.error"
@@ -47,7 +50,7 @@ run_jobs() {
 }
 
 # Growth is from the usual size to the large one, above the tiny one; 10 is linear. Differences
-# under 10 ms and 1 MiB count as that much, since they are mostly noise.
+# under 10 ms and 2 MiB count as that much, since they are mostly noise.
 print_row() {
 	awk -v shape="$1" -v count="$2" -v job="$3" -v error="$(cat "results/$3.error" 2>/dev/null)" '
 		function growth(tiny, usual, large, least) {
@@ -55,8 +58,8 @@ print_row() {
 		}
 		{
 			time = growth($1, $4, $7, 10)
-			memory = growth($2, $5, $8, 1)
-			verdict = time > 25 || memory > 15 ? "STEEP" : ""
+			memory = growth($2, $5, $8, 2)
+			verdict = time > 25 || memory > 15 ? "STEEP" : $9 == 3 ? "(status 3)" : ""
 			for (i = 3; i <= 9; i += 3)
 				if ($i != 0 && $i != 3) verdict = "FAILED (" $i ") " error
 			if (error ~ /at most/) verdict = "past a limit"
