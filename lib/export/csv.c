@@ -142,4 +142,4 @@ static int csv_start(struct wt_export *export)
 	return 0;
 }
 
-const struct wt_exporter wt_csv_exporter = { "csv", sizeof(struct csv), csv_start };
+const struct wt_exporter wt_csv_exporter = { "csv", sizeof(struct csv), WT_BY_CHUNK, csv_start };

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "export/export.h"
 
-#include "input/reading.h"
 #include "util/error.h"
 
 static const struct wt_exporter *const exporters[] = {
@@ -19,22 +18,24 @@ static int run(const struct wt_exporter *exporter, struct wavetap_input *input, 
 
 	if (!export)
 		return wt_no_memory();
+	export->input = input;
 	export->timeline = input->timeline;
 	export->path = path;
-	export->is_unix_time = input->is_unix_time;
 	export->files.input = input->path;
 	export->files.may_replace = options->flags & WAVETAP_EXPORT_FORCE;
 	export->files.error = &export->output.error;
+	export->files.workers = &input->workers;
 
-	err = exporter->start(export) ?: wt_input_draw(input, &export->output, &window);
+	err = exporter->start(export) ?:
+		      wt_input_export(input, &export->output, &window, exporter->order);
 	if (!err && exporter->finish)
 		err = exporter->finish(export, input->end);
 	err = err ?: input->timeline->error;
 	err = err ?: wt_files_commit(&export->files);
 
-	wt_files_free(&export->files);
 	if (exporter->release)
 		exporter->release(export);
+	wt_files_free(&export->files);
 	free(export);
 	return err;
 }

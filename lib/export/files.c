@@ -141,6 +141,8 @@ int wt_files_add(struct wt_files *files, const char *path, const char *name,
 	err = wt_writer_init(*writer, fd, strcmp(file->path, "-") ? file->path : "standard output",
 			     files->error);
 	file->writer.allocates = file->partial;
+	/* Only for a file of our own: the reader of a pipe would have to wait longer. */
+	file->writer.workers = file->partial ? files->workers : NULL;
 	return err;
 }
 

@@ -8,11 +8,12 @@
 
 struct wt_file;
 
-/* The caller sets the first three, and the rest to zero. */
+/* The caller sets the first four, and the rest to zero. */
 struct wt_files {
 	const char *input; /* which is never replaced */
 	bool may_replace;
 	int *error; /* of all the writers */
+	struct wt_workers *workers;
 	WT_ARRAY(struct wt_file *) files;
 	WT_ARRAY(char *) new_folders;
 };

@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* Paraver's .prv files, with an event for each change of a view, and their .row files. */
-#include "export/paraver.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "export/paraver-lines.h"
 #include "util/error.h"
 
 /* The date means nothing, and a fixed one makes exports comparable. */
 #define HEADER		"#Paraver (19/01/38 at 03:14):%0*" PRIu64 "_ns:0:1:1(%zu:1)\n"
 #define DURATION_DIGITS 20
-#define LINE_ROOM	(4 * WT_NUMBER_ROOM)
 
 struct row {
 	struct wt_track *track;
@@ -23,21 +21,18 @@ struct trace {
 	struct wt_writer *events, *labels, *names;
 	WT_ARRAY(struct row *) rows;
 	int header_size;
+	struct wt_prv_form arrows;
 };
 
 struct paraver {
 	struct wt_export export;
-	struct wt_time_text time_text;
-	int64_t start, last;
+	struct wt_prv_change *next, *limit; /* the block has room for one more beyond that */
+	int64_t start;
+	int64_t floor; /* Paraver needs its events in order, so none is earlier */
+	bool is_sorted_later;
+	struct wt_prv_lines *lines;
 	struct trace traces[WT_PARAVER_SIDES];
 	struct wt_map rows;
-};
-
-/* What the lines of one view have before and after the time. */
-struct line {
-	struct wt_writer *writer;
-	uint32_t head_size, type_size;
-	char head[32], type[16];
 };
 
 static const char *const side_names[WT_PARAVER_SIDES] = { "thread", "cpu" };
@@ -68,83 +63,116 @@ static size_t row_number(struct paraver *paraver, struct wt_track *track, uint32
 		return 0;
 	}
 	*row = (struct row){ track, slot, trace->rows.count };
+	if (!slot)
+		track->output_id = row->number;
 	return row->number;
 }
 
-static WT_COLD struct line *prepare_line(struct paraver *paraver, struct wt_view *view)
+static WT_COLD struct wt_prv_form *prepare_form(struct paraver *paraver, struct wt_view *view)
 {
-	struct line *line = wt_timeline_alloc(paraver->export.timeline, sizeof(*line));
+	struct wt_prv_form *form = wt_timeline_alloc(paraver->export.timeline, sizeof(*form));
 
-	if (!line)
+	if (!form)
 		return NULL;
-	line->writer = paraver->traces[side_of(view->track)].events;
-	line->head_size = snprintf(line->head, sizeof(line->head),
+	form->writer = paraver->traces[side_of(view->track)].events;
+	form->head_size = snprintf(form->head, sizeof(form->head),
 				   "2:0:1:1:%zu:", row_number(paraver, view->track, view->slot));
-	line->type_size =
-		snprintf(line->type, sizeof(line->type), ":%u:", view->layer->desc.number);
+	form->type_size =
+		snprintf(form->type, sizeof(form->type), ":%u:", view->layer->desc.number);
 	view->layer->output_id |= WT_PARAVER_USED(side_of(view->track));
-	return view->output = line;
+	return view->output = form;
 }
 
-static WT_INLINE void write_line(const struct line *line, const struct wt_time_text *text,
-				 uint64_t low, int64_t value)
+static void start_block(struct paraver *paraver)
 {
-	const size_t high_at = line->head_size, low_at = high_at + text->high_size;
-	const size_t type_at = low_at + text->low_size, value_at = type_at + line->type_size;
-	struct wt_writer *writer = line->writer;
-	char *at = wt_reserve(writer, LINE_ROOM);
+	paraver->next = wt_prv_lines_block(paraver->lines);
+	paraver->limit = paraver->next + WT_PRV_BLOCK - 1;
+}
 
-	memcpy(at, line->head, sizeof(line->head));
-	memcpy(at + high_at, text->high, sizeof(text->high));
-	wt_put_digits(at + low_at, low, sizeof(low));
-	memcpy(at + type_at, line->type, sizeof(line->type));
-	wt_commit(writer, wt_put_literal(wt_put_small(at + value_at, value), "\n"));
+static size_t block_count(const struct paraver *paraver)
+{
+	return paraver->next - wt_prv_lines_block(paraver->lines);
+}
+
+static __attribute__((noinline)) void pass_block(struct paraver *paraver)
+{
+	int *error = &paraver->export.output.error;
+
+	if (paraver->is_sorted_later)
+		paraver->floor = MAX(paraver->floor, paraver->export.input->settled);
+	*error = *error ?:
+			  wt_prv_lines_add(paraver->lines, block_count(paraver),
+					   paraver->floor - paraver->start);
+	start_block(paraver);
+}
+
+static WT_INLINE uint64_t place_in_time(struct paraver *paraver, int64_t time)
+{
+	time = MAX(time, paraver->floor);
+	if (!paraver->is_sorted_later)
+		paraver->floor = time;
+	return time - paraver->start;
+}
+
+static WT_INLINE void commit_changes(struct paraver *paraver, size_t count)
+{
+	paraver->next += count;
+	if (unlikely(paraver->next >= paraver->limit))
+		pass_block(paraver);
+}
+
+static WT_INLINE void add_event(struct paraver *paraver, const struct wt_view *view,
+				const struct wt_view *mirror, int64_t time)
+{
+	*paraver->next = (struct wt_prv_change){
+		.time = place_in_time(paraver, time),
+		.form = view->output,
+		.mirror = mirror ? mirror->output : NULL,
+		.value = view->value,
+	};
+	commit_changes(paraver, 1);
+}
+
+/* Apart, so that the common case needs no stack frame. */
+static WT_COLD void add_first_event(struct paraver *paraver, struct wt_view *view,
+				    struct wt_view *mirror, int64_t time)
+{
+	if (paraver->lines && (view->output || prepare_form(paraver, view)) &&
+	    (!mirror || mirror->output || prepare_form(paraver, mirror)))
+		add_event(paraver, view, mirror, time);
 }
 
 static void paraver_show(struct wt_output *output, struct wt_view *view, struct wt_view *mirror,
 			 int64_t time)
 {
-	struct paraver *paraver = paraver_of(output);
-	const int64_t value = view->value;
-	uint64_t low;
-
-	if (unlikely(!view->output && !prepare_line(paraver, view)) ||
-	    unlikely(mirror && !mirror->output && !prepare_line(paraver, mirror)))
-		return;
-	/* Paraver needs its events in order. */
-	paraver->last = time = MAX(time, paraver->last);
-	low = wt_time_split(&paraver->time_text, time - paraver->start);
-	write_line(view->output, &paraver->time_text, low, value);
-	if (mirror)
-		write_line(mirror->output, &paraver->time_text, low, value);
+	if (unlikely(!view->output || (mirror && !mirror->output)))
+		add_first_event(paraver_of(output), view, mirror, time);
+	else
+		add_event(paraver_of(output), view, mirror, time);
 }
 
+/* It is written where the later of its two ends is. */
 static void paraver_arrow(struct wt_output *output, const struct wt_arrow *arrow,
 			  struct wt_lane *lane, int64_t time)
 {
 	struct paraver *paraver = paraver_of(output);
-	struct wt_track *to = lane->view.track;
-	struct wt_track *const tracks[] = { arrow->from, to };
+	struct wt_track *const tracks[] = { arrow->from, lane->view.track };
 	const int64_t times[] = { arrow->time, time };
-	struct wt_writer *writer = paraver->traces[side_of(to)].events;
-	char *at;
+	struct wt_prv_change *changes = paraver->next;
 
-	if (side_of(arrow->from) != side_of(to))
+	if (side_of(tracks[0]) != side_of(tracks[1]) || !paraver->lines)
 		return;
-	at = wt_put_literal(wt_reserve(writer, 3 * LINE_ROOM), "3");
+	changes[0].time = changes[1].time = place_in_time(paraver, MAX(arrow->time, time));
+	changes[0].form = &paraver->traces[side_of(tracks[0])].arrows;
+	changes[0].bytes = arrow->bytes;
+	changes[1].tag = arrow->tag;
 	for (size_t i = 0; i < ARRAY_SIZE(tracks); i++) {
 		size_t end = i ^ arrow->is_reversed;
-		uint64_t elapsed = wt_elapsed(paraver->start, times[end]);
 
-		at = wt_put_uint(wt_put_literal(at, ":0:1:1:"),
-				 row_number(paraver, tracks[end], 0));
-		/* As the logical time, and as the physical one. */
-		at = wt_put_uint(wt_put_literal(at, ":"), elapsed);
-		at = wt_put_uint(wt_put_literal(at, ":"), elapsed);
+		changes[0].rows[i] = tracks[end]->output_id ?: row_number(paraver, tracks[end], 0);
+		changes[1].times[i] = wt_elapsed(paraver->start, times[end]);
 	}
-	at = wt_put_uint(wt_put_literal(at, ":"), arrow->bytes);
-	at = wt_put_int(wt_put_literal(at, ":"), arrow->tag);
-	wt_commit(writer, wt_put_literal(at, "\n"));
+	commit_changes(paraver, 2);
 }
 
 /* Ranks in their order, then other processes, then devices. */
@@ -188,15 +216,25 @@ static size_t row_count(const struct trace *trace)
 static void paraver_open(struct wt_output *output, struct wt_timeline *timeline)
 {
 	struct paraver *paraver = paraver_of(output);
+	struct wt_writer *writers[WT_PARAVER_SIDES];
 
-	paraver->start = paraver->last = timeline->start;
+	paraver->start = paraver->floor = timeline->start;
+	paraver->is_sorted_later = paraver->export.input->order != WT_IN_TIME;
 	add_first_rows(paraver, timeline);
-	for (struct trace *trace = paraver->traces; trace < paraver->traces + WT_PARAVER_SIDES;
-	     trace++) {
+	for (size_t side = 0; side < WT_PARAVER_SIDES; side++) {
+		struct trace *trace = &paraver->traces[side];
+
 		wt_writer_printf(trace->events, HEADER, DURATION_DIGITS, UINT64_C(0),
 				 row_count(trace));
 		trace->header_size = (int)(trace->events->at - trace->events->buffer);
+		writers[side] = trace->arrows.writer = trace->events;
 	}
+	paraver->lines =
+		wt_prv_lines_new(writers, paraver->export.files.workers, paraver->is_sorted_later);
+	if (paraver->lines)
+		start_block(paraver);
+	else
+		output->error = wt_no_memory();
 }
 
 /* If the rows have come to need more digits, the duration gives up leading zeros. */
@@ -238,9 +276,10 @@ static void write_row_names(const struct trace *trace)
 static int paraver_finish(struct wt_export *export, int64_t time)
 {
 	struct paraver *paraver = paraver_of(&export->output);
-	uint64_t duration = wt_elapsed(paraver->start, MAX(time, paraver->last));
-	int err = wt_files_add_folder(&export->files, export->path, "cfg");
+	uint64_t duration = wt_elapsed(paraver->start, MAX(time, paraver->floor));
+	int err = wt_prv_lines_finish(paraver->lines, block_count(paraver));
 
+	err = err ?: wt_files_add_folder(&export->files, export->path, "cfg");
 	for (enum wt_paraver_side side = 0; !err && side < WT_PARAVER_SIDES; side++) {
 		struct trace *trace = &paraver->traces[side];
 
@@ -288,6 +327,7 @@ static void paraver_release(struct wt_export *export)
 {
 	struct paraver *paraver = paraver_of(&export->output);
 
+	wt_prv_lines_free(paraver->lines);
 	for (size_t side = 0; side < WT_PARAVER_SIDES; side++)
 		wt_array_free(&paraver->traces[side].rows);
 	wt_map_clear(&paraver->rows, NULL);
@@ -296,6 +336,7 @@ static void paraver_release(struct wt_export *export)
 const struct wt_exporter wt_paraver_exporter = {
 	.name = "paraver",
 	.size = sizeof(struct paraver),
+	.order = WT_BY_BATCH,
 	.start = paraver_start,
 	.finish = paraver_finish,
 	.release = paraver_release,

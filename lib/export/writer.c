@@ -7,21 +7,22 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "util/conveyor.h"
 #include "util/error.h"
-#include "util/workers.h"
 
 /* Large enough to make system calls rare, and small enough to stay in the cache. */
 #define BUFFER_SIZE    (128 << 10)
 #define ALLOCATION_MAX (16 << 20)
 
-/* Large enough that waking the thread costs little. */
-#define BEHIND_SIZE (1 << 20)
+/* Large enough that waking a thread costs little. */
+#define BEHIND_SIZE (256 << 10)
 
 struct wt_behind {
-	struct wt_workers workers;
-	struct wt_task task;
-	char *buffer, *at;
-	int fd, error;
+	struct wt_conveyor conveyor;
+	struct wt_writer *writer;
+	struct slot {
+		char *buffer, *at, *end; /* NULL while the writer has it */
+	} slots[WT_CONVEYOR_SLOTS];
 };
 
 static const char hex_digits[] = "0123456789abcdef";
@@ -38,14 +39,20 @@ int wt_writer_init(struct wt_writer *writer, int fd, const char *name, int *erro
 	return 0;
 }
 
+static void stop_behind(struct wt_writer *writer)
+{
+	if (!writer->behind)
+		return;
+	wt_conveyor_drain(&writer->behind->conveyor);
+	for (size_t i = 0; i < WT_CONVEYOR_SLOTS; i++)
+		free(writer->behind->slots[i].buffer);
+	free(writer->behind);
+	writer->behind = NULL;
+}
+
 void wt_writer_free(struct wt_writer *writer)
 {
-	if (writer->behind) {
-		wt_workers_release(&writer->behind->workers);
-		free(writer->behind->buffer);
-		free(writer->behind);
-		writer->behind = NULL;
-	}
+	stop_behind(writer);
 	free(writer->buffer);
 	writer->at = writer->end = writer->buffer = NULL;
 }
@@ -61,10 +68,12 @@ static void allocate_ahead(struct wt_writer *writer)
 }
 
 /* Gives 0 or errno. */
-static int write_all(int fd, const char *from, const char *end)
+static int write_all(struct wt_writer *writer, const char *from, const char *end)
 {
+	allocate_ahead(writer);
+	writer->written += end - from;
 	while (from < end) {
-		ssize_t written = write(fd, from, end - from);
+		ssize_t written = write(writer->fd, from, end - from);
 
 		if (written >= 0)
 			from += written;
@@ -81,72 +90,67 @@ static void check(struct wt_writer *writer, int error)
 		*writer->error = wt_fail_errno("cannot write to %s", writer->name);
 }
 
-static void write_behind(struct wt_task *task)
+static int write_behind(struct wt_conveyor *conveyor, size_t slot)
 {
-	struct wt_behind *behind = container_of(task, struct wt_behind, task);
+	struct wt_behind *behind = container_of(conveyor, struct wt_behind, conveyor);
 
-	behind->error = write_all(behind->fd, behind->buffer, behind->at);
-}
-
-static void catch_up(struct wt_writer *writer)
-{
-	if (!writer->behind)
-		return;
-	wt_task_finish(&writer->behind->workers, &writer->behind->task);
-	check(writer, writer->behind->error);
+	return write_all(behind->writer, behind->slots[slot].buffer, behind->slots[slot].at);
 }
 
 int wt_writer_flush(struct wt_writer *writer)
 {
-	catch_up(writer);
-	allocate_ahead(writer);
-	writer->written += writer->at - writer->buffer;
+	if (writer->behind)
+		check(writer, wt_conveyor_drain(&writer->behind->conveyor));
 	if (!*writer->error)
-		check(writer, write_all(writer->fd, writer->buffer, writer->at));
+		check(writer, write_all(writer, writer->buffer, writer->at));
 	writer->at = writer->buffer;
 	return *writer->error;
 }
 
+/* Without the memory for it, the writer just goes on by itself. */
 static void start_behind(struct wt_writer *writer)
 {
-	writer->behind = wt_spare_cpus() ? calloc(1, sizeof(*writer->behind)) : NULL;
-	if (!writer->behind)
+	struct wt_behind *behind = writer->behind = calloc(1, sizeof(*behind));
+
+	if (!behind)
 		return;
-	wt_workers_init(&writer->behind->workers, 1);
-	writer->behind->task.run = write_behind;
-	writer->behind->fd = writer->fd;
+	behind->conveyor = (struct wt_conveyor){ writer->workers, write_behind };
+	behind->writer = writer;
+	for (size_t i = 1; i < WT_CONVEYOR_SLOTS; i++) {
+		char *buffer = malloc(BEHIND_SIZE);
+
+		if (!buffer) {
+			stop_behind(writer);
+			return;
+		}
+		behind->slots[i] = (struct slot){ buffer, buffer, buffer + BEHIND_SIZE };
+	}
 }
 
-/* Swaps the full buffer for the one that has been written. False if that cannot be. */
-static bool hand_over(struct wt_writer *writer)
+/* Trades the full buffer for one that has been written. */
+static void hand_over(struct wt_writer *writer)
 {
-	struct wt_behind *behind = writer->behind;
-	char *empty;
+	struct wt_conveyor *conveyor = &writer->behind->conveyor;
+	struct slot *slot = &writer->behind->slots[wt_conveyor_slot(conveyor)];
 
-	catch_up(writer);
-	if (!behind || *writer->error)
-		return false;
-	empty = realloc(behind->buffer, BEHIND_SIZE);
-	if (!empty)
-		return false;
-	allocate_ahead(writer);
-	writer->written += writer->at - writer->buffer;
-	behind->buffer = writer->buffer;
-	behind->at = writer->at;
-	writer->at = writer->buffer = empty;
-	writer->end = empty + BEHIND_SIZE;
-	wt_task_submit(&behind->workers, &behind->task);
-	return true;
+	*slot = (struct slot){ writer->buffer, writer->at, writer->end };
+	check(writer, wt_conveyor_pass(conveyor));
+	slot = &writer->behind->slots[wt_conveyor_slot(conveyor)];
+	writer->at = writer->buffer = slot->buffer;
+	writer->end = slot->end;
+	slot->buffer = NULL;
 }
 
 char *wt_writer_make_room(struct wt_writer *writer, size_t size)
 {
 	char *larger;
 
-	/* Only for a file of our own: the reader of a pipe would have to wait longer. */
-	if (writer->allocates && !writer->behind && writer->written >= BEHIND_SIZE)
+	if (!writer->behind && writer->workers && writer->workers->wanted &&
+	    writer->written >= BEHIND_SIZE)
 		start_behind(writer);
-	if (!hand_over(writer))
+	if (writer->behind && !*writer->error)
+		hand_over(writer);
+	else
 		wt_writer_flush(writer);
 	if (size <= (size_t)(writer->end - writer->buffer))
 		return writer->at;

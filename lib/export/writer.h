@@ -15,6 +15,8 @@
 /* What one of the functions for numbers may write, some of it past the end that it returns. */
 #define WT_NUMBER_ROOM 32
 
+struct wt_workers;
+
 struct wt_writer {
 	char *at, *end, *buffer;
 	int fd;
@@ -22,8 +24,9 @@ struct wt_writer {
 	const char *name; /* for messages */
 	bool allocates;	  /* disk space ahead of the writes; the owner truncates to `written` */
 	uint64_t written, allocated;
-	struct wt_behind
-		*behind; /* or NULL: a thread that writes one buffer while the next is filled */
+	struct wt_workers
+		*workers; /* or NULL: they may write some buffers while the next is filled */
+	struct wt_behind *behind; /* once they do */
 };
 
 int wt_writer_init(struct wt_writer *writer, int fd, const char *name, int *error);

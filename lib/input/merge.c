@@ -8,6 +8,10 @@
 #define TIME_LIMIT (INT64_C(1) << 62)
 #define FINISHED   INT64_MAX
 
+/* The records by which all streams together may be ahead, if the output sorts. */
+#define SORTED_RECORDS	 (256 << 10)
+#define TURN_RECORDS_MAX 1024
+
 /* A sweep ends at this many streams in a row that it cannot take. */
 #define SWEEP_MISSES_MAX 8
 
@@ -29,6 +33,7 @@ struct merge {
 	struct wt_consumer *consumer;
 	struct feed *feeds;
 	size_t feed_count;
+	size_t turn; /* the records after which a stream that runs ahead gives way */
 	struct wt_tournament tournament;
 	int64_t alarm;
 	bool has_origin;
@@ -162,19 +167,25 @@ static void pass_time(struct merge *merge, int64_t time)
 		merge->input->end = MAX(merge->input->end, time);
 }
 
+/* Its next batch is made only when that is due, or it would be out of the cache by then. */
+static int give_way(struct merge *merge, struct feed *feed)
+{
+	feed->next = feed->plain_end = feed->end = NULL;
+	set_time(merge, feed, feed->last_time);
+	return 0;
+}
+
 /* Takes what need not wait, and queues the stream under the time of what must. */
 static int advance(struct merge *merge, struct feed *feed)
 {
-	for (;;) {
-		bool is_new_batch = feed->next == feed->end;
-		int err = is_new_batch ? refill(merge, feed) : 0;
+	for (size_t ahead = 0;;) {
+		int err = feed->next == feed->end ? refill(merge, feed) : 0;
 		ptrdiff_t taken;
 
 		if (err || !feed->next)
 			return err;
 		if (!feed->consume_ahead || !merge->has_origin || feed->is_in_break ||
-		    !is_decoded(feed->stream) ||
-		    (is_new_batch && merge->input->order == WT_BY_BATCH))
+		    !is_decoded(feed->stream))
 			break;
 		taken = feed->consume_ahead(feed->stream, feed->next, feed->end - feed->next);
 		if (taken < 0)
@@ -183,6 +194,9 @@ static int advance(struct merge *merge, struct feed *feed)
 		if (feed->next < feed->end)
 			break;
 		pass_time(merge, feed->last_time);
+		ahead += taken;
+		if (ahead >= merge->turn)
+			return give_way(merge, feed);
 	}
 	/* An independent stream stays the winner until it ends. */
 	if (!feed->is_independent || !merge->has_origin)
@@ -264,12 +278,12 @@ static int end_rest(struct merge *merge, struct feed *feed)
 static int step(struct merge *merge, struct feed *feed)
 {
 	const struct wt_stream *stream = feed->stream;
-	int64_t time;
+	int64_t time = time_of(merge, feed);
 	int err;
 
+	merge->input->settled = time;
 	if (!feed->next)
 		return advance(merge, feed);
-	merge->input->settled = time = feed->next->time;
 	if (!merge->has_origin && stream->batch != WT_BATCH_END) {
 		merge->has_origin = true;
 		merge->input->origin = merge->input->end = time;
@@ -377,6 +391,9 @@ int wt_input_merge_some(struct wavetap_input *input, struct wt_stream *const *st
 	struct merge merge = { input, consumer, .tournament.bits = 2 };
 	int err;
 
+	merge.turn = input->order == WT_BY_BATCH ?
+			     MIN(SORTED_RECORDS / count + 1, TURN_RECORDS_MAX) :
+			     SIZE_MAX;
 	merge.alarm = consumer->wake ? INT64_MIN : INT64_MAX;
 	while ((size_t)1 << merge.tournament.bits < count)
 		merge.tournament.bits++;

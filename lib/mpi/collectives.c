@@ -39,8 +39,11 @@ int wt_mpi_join(struct wt_mpi_rank *rank, uint32_t comm)
 
 int wt_mpi_collective_begin(struct wt_mpi_rank *rank, const struct wt_mpi_operation *call)
 {
-	int err = wt_mpi_join(rank, call->to.comm);
+	int err;
 
+	if (rank->decoder->skips_sums)
+		return 0;
+	err = wt_mpi_join(rank, call->to.comm);
 	if (!err && call->to.comm)
 		*wt_mpi_progress(rank, call->to.comm) =
 			(struct wt_mpi_progress){ (uint64_t)call->sequence + 1, call->meaning };
@@ -85,7 +88,7 @@ int wt_mpi_collective_end(struct wt_mpi_rank *rank, const struct wt_mpi_operatio
 	struct stay stay = { from, until };
 	struct collective *collective;
 
-	if (flow == FLOW_NONE || !call->to.comm || call->ranks < 2)
+	if (flow == FLOW_NONE || !call->to.comm || call->ranks < 2 || rank->decoder->skips_sums)
 		return 0;
 	collective = wt_map_get(open, key, sizeof(key));
 	if (!collective) {

@@ -27,6 +27,8 @@ static int open_decoder(struct wavetap_input *input, struct wt_timeline *timelin
 		return wt_no_memory();
 	}
 	decoder->input = input;
+	decoder->timeline = timeline;
+	decoder->skips_sums = wt_input_skips_report(input);
 	*result = decoder;
 	return 0;
 }
@@ -61,6 +63,8 @@ static void close_decoder(void *context)
 		free_rank(*rank);
 	wt_array_for_each(request, &decoder->spare_requests)
 		free(*request);
+	for (size_t i = 0; i < WT_MPI_SPARE_LINES; i++)
+		free(decoder->spare_lines[i].items);
 	wt_array_free(&decoder->spare_requests);
 	wt_array_free(&decoder->jobs);
 	wt_array_free(&decoder->ranks);
@@ -104,6 +108,7 @@ static int learn(struct wt_mpi_decoder *decoder, const void *data, size_t size)
 		if (wt_array_add(&decoder->meanings, (struct wt_mpi_meaning){ 0 }))
 			return -ENOMEM;
 	meaning = &decoder->meanings.items[label];
+	decoder->has_cancels |= !strcmp(declaration.name, "MPI_Cancel");
 	if (!meaning->name)
 		wt_mpi_find_meaning(declaration.name, meaning);
 	else if (strcmp(meaning->name, declaration.name) != 0)
@@ -148,39 +153,69 @@ static int start(void *context)
 	return wt_mpi_find_jobs(decoder);
 }
 
-static int decode(struct wt_stream *stream, const struct wt_record *records, size_t count)
+/* Each arrow comes just before the record that it touches is drawn. Returns how many were. */
+static ptrdiff_t draw_with_arrows(struct wt_stream *stream, const struct wt_record *records,
+				  size_t count, bool are_due)
 {
 	const struct wt_declared_stream *drawn = stream->state;
-	const struct wt_mpi_decoder *decoder = stream->channel->decoder;
 	struct wt_mpi_thread *thread = drawn->wrapper;
-	int err = 0;
+	size_t done = 0;
 
-	if (!thread->rank->job)
-		return wt_declared_decode(stream, records, count);
-	if (decoder->is_unordered) {
-		err = decoder->relay ? wt_mpi_relay_add(decoder->relay, thread, records, count) :
-				       wt_mpi_follow(thread, records, count, NULL);
-		return err ?: wt_declared_decode(stream, records, count);
+	while (done < count && (are_due || !wt_mpi_must_wait(thread, records + done))) {
+		size_t run = wt_mpi_count_to_arrow(stream->channel->decoder, records + done,
+						   count - done);
+		int err = wt_mpi_follow(thread, records + done, run, drawn->stack);
+
+		err = err ?: wt_declared_decode(stream, records + done, run);
+		if (err)
+			return err;
+		done += run;
 	}
-	for (size_t i = 0; !err && i < count; i++) {
-		err = wt_mpi_follow(thread, records + i, 1, drawn->stack);
-		err = err ?: wt_declared_decode(stream, records + i, 1);
-	}
-	return err;
+	return (ptrdiff_t)done;
 }
 
-/* The threads of one rank share its requests, and so must stay in order. */
+static int decode(struct wt_stream *stream, const struct wt_record *records, size_t count)
+{
+	const struct wt_mpi_decoder *decoder = stream->channel->decoder;
+	struct wt_mpi_thread *thread = thread_of(stream);
+	ptrdiff_t result;
+
+	if (!thread->rank->job || decoder->purpose == FOLLOW_FOR_NOTHING)
+		return wt_declared_decode(stream, records, count);
+	if (decoder->purpose != FOLLOW_FOR_SUMS) {
+		result = draw_with_arrows(stream, records, count, true);
+		return (int)MIN(result, 0);
+	}
+	result = decoder->relay ? wt_mpi_relay_add(decoder->relay, thread, records, count) :
+				  wt_mpi_follow(thread, records, count, NULL);
+	return (int)result ?: wt_declared_decode(stream, records, count);
+}
+
+static WT_COLD void choose_purpose(struct wt_mpi_decoder *decoder)
+{
+	if (wt_timeline_takes_arrows(decoder->timeline)) {
+		decoder->purpose = FOLLOW_FOR_ARROWS;
+	} else if (decoder->skips_sums) {
+		decoder->purpose = FOLLOW_FOR_NOTHING;
+	} else {
+		decoder->purpose = FOLLOW_FOR_SUMS;
+		decoder->relay = wt_mpi_relay_new(wt_input_workers(decoder->input));
+	}
+}
+
 static ptrdiff_t decode_ahead(struct wt_stream *stream, const struct wt_record *records,
 			      size_t count)
 {
 	struct wt_mpi_decoder *decoder = stream->channel->decoder;
+	const struct wt_mpi_rank *rank = thread_of(stream)->rank;
 
-	if (!decoder->is_unordered) {
-		decoder->is_unordered = true;
-		decoder->relay = wt_mpi_relay_new(wt_input_workers(decoder->input));
-	}
-	if (rank_of(stream->channel)->threads.count > 1)
+	if (decoder->purpose == FOLLOW_IN_TIME)
+		choose_purpose(decoder);
+	/* The threads of one rank share its requests, and so must stay in order. */
+	if (rank->threads.count > 1 && decoder->purpose != FOLLOW_FOR_NOTHING)
 		return 0;
+	if (rank->job && decoder->purpose == FOLLOW_FOR_ARROWS)
+		return draw_with_arrows(stream, records, count, false);
 	return decode(stream, records, count) ?: (ptrdiff_t)count;
 }
 

@@ -30,6 +30,7 @@ struct wt_mpi_meaning {
 	bool is_poll, is_probe;
 	bool is_immediate, is_persistent; /* it makes such a request */
 	bool has_peer, awaits_any;
+	uint8_t arrow_events; /* bit n: its record of event n may touch an arrow */
 };
 
 /* False if no call or mark has this name. */
@@ -156,16 +157,31 @@ struct wt_mpi_job {
 	struct wt_map collectives;  /* by communicator and sequence */
 };
 
+/* Why records are followed across ranks, which is known once they may run ahead. */
+enum wt_mpi_purpose {
+	FOLLOW_IN_TIME, /* until then */
+	FOLLOW_FOR_ARROWS,
+	FOLLOW_FOR_SUMS,
+	FOLLOW_FOR_NOTHING,
+};
+
+#define WT_MPI_SPARE_LINES 32
+
 struct wt_mpi_decoder {
 	struct wavetap_input *input;
 	void *declared;
-	bool is_unordered; /* the output takes ranks in any order, and so draws no arrows */
+	struct wt_timeline *timeline;
+	enum wt_mpi_purpose purpose;
+	bool skips_sums;
+	bool has_cancels;	    /* some rank has called MPI_Cancel() */
 	struct wt_mpi_relay *relay; /* or NULL; while it has records, all below is its own */
 	int error;		    /* from a call that could not return it */
 	WT_ARRAY(struct wt_mpi_meaning) meanings; /* by label */
 	WT_ARRAY(struct wt_mpi_rank *) ranks;
 	WT_ARRAY(struct wt_mpi_job *) jobs;
 	WT_ARRAY(struct wt_mpi_request *) spare_requests;
+	struct wt_mpi_line spare_lines[WT_MPI_SPARE_LINES]; /* empty ones, whose pages are in use */
+	size_t next_spare_line;
 	int64_t clock_error; /* between any two hosts, as far as it is known */
 
 	uint64_t matched, unmatched_sends, unmatched_receives;
@@ -189,6 +205,11 @@ int wt_mpi_find_jobs(struct wt_mpi_decoder *decoder);
 /* follow.c: from records to operations. An arrow needs @lane, and this call before the drawing. */
 int wt_mpi_follow(struct wt_mpi_thread *thread, const struct wt_record *records, size_t count,
 		  struct wt_lane *lane);
+/* How many of @records, and at least one, come before the next that may touch an arrow. */
+size_t wt_mpi_count_to_arrow(const struct wt_mpi_decoder *decoder, const struct wt_record *records,
+			     size_t count);
+/* Whether it ends a receive whose arrow is known only once all earlier sends have been followed. */
+bool wt_mpi_must_wait(struct wt_mpi_thread *thread, const struct wt_record *record);
 /* What was open may have ended out of sight. */
 void wt_mpi_lose_sight(struct wt_mpi_thread *thread);
 

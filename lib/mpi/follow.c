@@ -15,6 +15,7 @@ struct event {
 	int64_t time;
 	const uint8_t *data;
 	size_t size;
+	const struct wt_record *following; /* or NULL, if that is not at hand */
 };
 
 /* A record ends after the last member that is known. */
@@ -50,6 +51,21 @@ static int64_t call_begin(const struct event *event)
 	const struct wt_mpi_operation *call = innermost(event->thread);
 
 	return call ? call->posted : event->time;
+}
+
+static const struct wt_mpi_meaning *meaning_of(const struct wt_mpi_decoder *decoder, uint32_t type)
+{
+	if (type >> 2 >= decoder->meanings.count || !decoder->meanings.items[type >> 2].name)
+		return NULL;
+	return &decoder->meanings.items[type >> 2];
+}
+
+static struct wt_mpi_request *find_request(struct wt_mpi_rank *rank, uint32_t id)
+{
+	struct wt_mpi_request *request = rank->nearby[id % WT_MPI_NEARBY];
+
+	return request && request->id == id ? request :
+					      wt_map_get(&rank->requests, &id, sizeof(id));
 }
 
 static struct wt_mpi_request *take_request(struct wt_mpi_rank *rank, uint32_t id)
@@ -101,10 +117,12 @@ static int add_request(struct wt_mpi_rank *rank, uint32_t id, struct wt_mpi_oper
 }
 
 /* Messages go to receives in the order of their posting, in whatever order those complete. */
-static int receive(const struct event *event, const struct wt_mpi_request *own,
-		   const struct wt_mpi_envelope *envelope, struct wt_mpi_half *half)
+static WT_INLINE void count_earlier(const struct wt_mpi_rank *rank,
+				    const struct wt_mpi_request *own,
+				    const struct wt_mpi_envelope *envelope,
+				    struct wt_mpi_half *half)
 {
-	const struct wt_mpi_request *other = TAILQ_FIRST(&event->rank->posted);
+	const struct wt_mpi_request *other = TAILQ_FIRST(&rank->posted);
 
 	for (int i = 0; other && other != own && i < EARLIER_MAX; i++) {
 		const struct wt_mpi_envelope *pattern = &other->operation.from;
@@ -116,6 +134,12 @@ static int receive(const struct event *event, const struct wt_mpi_request *own,
 				    &half->earlier);
 		other = TAILQ_NEXT(other, link);
 	}
+}
+
+static int receive(const struct event *event, const struct wt_mpi_request *own,
+		   const struct wt_mpi_envelope *envelope, struct wt_mpi_half *half)
+{
+	count_earlier(event->rank, own, envelope, half);
 	half->wait_until = event->time;
 	return wt_mpi_receive(event->rank, envelope, half, event->lane);
 }
@@ -127,6 +151,18 @@ static void await(const struct event *event)
 
 	memcpy(&thread->awaited, event->data, words * sizeof(uint32_t));
 	thread->awaited_count = words ? words - 1 : 0;
+}
+
+/* A receive that is ahead in the reading would take such a send at once. */
+static bool fails_at_once(const struct event *event)
+{
+	const struct wt_record *record = event->following;
+	const struct wt_mpi_meaning *meaning;
+
+	if (!record || (record->type & 3) != WAVETAP_MARK)
+		return false;
+	meaning = meaning_of(event->rank->decoder, record->type);
+	return meaning && meaning->kind == WT_MPI_FAILED;
 }
 
 static int push(const struct event *event, const struct wt_mpi_meaning *meaning)
@@ -157,7 +193,9 @@ static int push(const struct event *event, const struct wt_mpi_meaning *meaning)
 	call->receives = meaning->kind == KIND_RECEIVE || meaning->kind == KIND_SENDRECV;
 	call->sends = meaning->kind == KIND_SEND || meaning->kind == KIND_SENDRECV;
 	call->from = call->sends ? envelope_at(event, comm, TARGET(source)) : call->to;
-	return call->sends ? wt_mpi_send_begin(event->rank, call, event->lane) : 0;
+	if (!call->sends || fails_at_once(event))
+		return 0;
+	return wt_mpi_send_begin(event->rank, call, event->lane);
 }
 
 static int leave_receive(const struct event *event, const struct wt_mpi_operation *call)
@@ -317,14 +355,18 @@ int wt_mpi_follow(struct wt_mpi_thread *thread, const struct wt_record *records,
 	int err = 0;
 
 	for (const struct wt_record *record = records; !err && record < records + count; record++) {
-		const struct event event = { thread,	   thread->rank, lane,
-					     record->time, record->data, record->size };
-		const struct wt_mpi_meaning *meaning;
+		const struct event event = {
+			thread,
+			thread->rank,
+			lane,
+			record->time,
+			record->data,
+			record->size,
+			record + 1 < records + count ? record + 1 : NULL,
+		};
+		const struct wt_mpi_meaning *meaning = meaning_of(decoder, record->type);
 
-		if (record->type >> 2 >= decoder->meanings.count)
-			continue;
-		meaning = &decoder->meanings.items[record->type >> 2];
-		if (!meaning->name)
+		if (!meaning)
 			continue;
 		if (unlikely(!event.rank->is_seen))
 			gain_sight(event.rank, meaning, event.time);
@@ -336,6 +378,52 @@ int wt_mpi_follow(struct wt_mpi_thread *thread, const struct wt_record *records,
 			err = marks[meaning->kind](&event);
 	}
 	return err;
+}
+
+static bool may_touch_arrow(const struct wt_mpi_decoder *decoder, uint32_t type)
+{
+	return type >> 2 < decoder->meanings.count &&
+	       decoder->meanings.items[type >> 2].arrow_events >> (type & 3) & 1;
+}
+
+size_t wt_mpi_count_to_arrow(const struct wt_mpi_decoder *decoder, const struct wt_record *records,
+			     size_t count)
+{
+	size_t plain = 1;
+
+	while (plain < count && !may_touch_arrow(decoder, records[plain].type))
+		plain++;
+	return plain;
+}
+
+/* A receive may be followed before its send if it simply takes the next, and that stays sent. */
+bool wt_mpi_must_wait(struct wt_mpi_thread *thread, const struct wt_record *record)
+{
+	const struct event event = { .data = record->data, .size = record->size };
+	const struct wt_mpi_operation *operation = innermost(thread);
+	const struct wt_mpi_request *request = NULL;
+	struct wt_mpi_rank *rank = thread->rank;
+	struct wt_mpi_half half = { 0 };
+	struct wt_mpi_envelope envelope;
+
+	if ((record->type & 3) == WAVETAP_PUSH || !may_touch_arrow(rank->decoder, record->type))
+		return false;
+	if ((record->type & 3) == WAVETAP_MARK) {
+		if (meaning_of(rank->decoder, record->type)->kind != WT_MPI_COMPLETED)
+			return false;
+		request = find_request(rank, (uint32_t)get32(&event, COMPLETED(request), 0));
+		operation = request ? &request->operation : NULL;
+	}
+	if (!operation || !operation->receives)
+		return false;
+	if (rank->decoder->has_cancels ||
+	    (request && get32(&event, COMPLETED(ending), WT_MPI_UNSEEN) != WT_MPI_DONE))
+		return true;
+	envelope = envelope_at(&event, operation->from.comm,
+			       request ? COMPLETED(peer) : OUTCOME(peer));
+	half.posted = operation->posted;
+	count_earlier(rank, request, &envelope, &half);
+	return half.earlier || half.doubtful;
 }
 
 void wt_mpi_lose_sight(struct wt_mpi_thread *thread)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Calls are known by name, so that the table may change without a change to the trace format. */
+#include <wavetap/emit.h>
+
 #include "mpi/decoder.h"
 
 #define BARRIERS "MPI_Barrier,MPI_Allreduce,MPI_Allgather,MPI_Alltoall"
@@ -26,6 +28,18 @@ static enum wt_mpi_flow flow_of(const struct row *row)
 										    FLOW_TO_ROOT;
 }
 
+static uint8_t arrow_events_of(const struct wt_mpi_meaning *meaning)
+{
+	bool sends = meaning->kind == KIND_SEND || meaning->kind == KIND_SENDRECV;
+	bool receives = meaning->kind == KIND_RECEIVE || meaning->kind == KIND_SENDRECV;
+
+	if (!strncmp(meaning->name, "mpi_", strlen("mpi_")))
+		return (meaning->kind != WT_MPI_FAILED) << WAVETAP_MARK;
+	if (meaning->is_persistent || meaning->is_probe)
+		return 0;
+	return sends << WAVETAP_PUSH | (receives && !meaning->is_immediate) << WAVETAP_POP;
+}
+
 bool wt_mpi_find_meaning(const char *name, struct wt_mpi_meaning *meaning)
 {
 	for (const struct row *row = rows; row < rows + ARRAY_SIZE(rows); row++) {
@@ -44,6 +58,7 @@ bool wt_mpi_find_meaning(const char *name, struct wt_mpi_meaning *meaning)
 			.awaits_any = strchr(row->signature, ARG_INDEX) ||
 				      strchr(row->signature, ARG_INDICES),
 		};
+		meaning->arrow_events = arrow_events_of(meaning);
 		return true;
 	}
 	return false;

@@ -18,26 +18,54 @@ static struct wt_mpi_half *half_at(const struct wt_mpi_line *line, uint32_t inde
 	return &line->items[(line->head + index) & (line->capacity - 1)];
 }
 
-static WT_COLD int grow(struct wt_mpi_line *line)
+/* Long lines come and go with each chunk that a rank is ahead, and the heap would shrink and grow. */
+static WT_COLD void give_up_room(struct wt_mpi_decoder *decoder, struct wt_mpi_line *line)
+{
+	if (line->capacity > HALVES_KEPT) {
+		struct wt_mpi_line *spare =
+			&decoder->spare_lines[decoder->next_spare_line++ % WT_MPI_SPARE_LINES];
+
+		free(spare->items);
+		*spare = *line;
+	} else {
+		free(line->items);
+	}
+	line->items = NULL;
+	line->capacity = 0;
+}
+
+static struct wt_mpi_half *take_room(struct wt_mpi_decoder *decoder, uint32_t capacity)
+{
+	for (size_t i = 0; capacity > HALVES_KEPT && i < WT_MPI_SPARE_LINES; i++) {
+		struct wt_mpi_line spare = decoder->spare_lines[i];
+
+		if (spare.capacity == capacity) {
+			decoder->spare_lines[i] = (struct wt_mpi_line){ 0 };
+			return spare.items;
+		}
+	}
+	return malloc(capacity * sizeof(struct wt_mpi_half));
+}
+
+static __attribute__((noinline)) int grow(struct wt_mpi_decoder *decoder, struct wt_mpi_line *line)
 {
 	struct wt_mpi_line grown = *line;
 
 	grown.capacity = MAX(4 * line->capacity, 1);
-	grown.items = grown.capacity > line->capacity ?
-			      malloc(grown.capacity * sizeof(*grown.items)) :
-			      NULL;
+	grown.items = grown.capacity > line->capacity ? take_room(decoder, grown.capacity) : NULL;
 	if (!grown.items)
 		return wt_no_memory();
 	for (uint32_t i = 0; i < length_of(line); i++)
 		*half_at(&grown, i) = *half_at(line, i);
-	free(line->items);
+	give_up_room(decoder, line);
 	*line = grown;
 	return 0;
 }
 
-static int append(struct wt_mpi_line *line, const struct wt_mpi_half *half)
+static WT_INLINE int append(struct wt_mpi_decoder *decoder, struct wt_mpi_line *line,
+			    const struct wt_mpi_half *half)
 {
-	if (unlikely(length_of(line) == line->capacity) && grow(line))
+	if (unlikely(length_of(line) == line->capacity) && grow(decoder, line))
 		return -ENOMEM;
 	*half_at(line, length_of(line)) = *half;
 	line->tail++;
@@ -45,15 +73,13 @@ static int append(struct wt_mpi_line *line, const struct wt_mpi_half *half)
 }
 
 /* Those before it move up, so no half is ever found before the place that its ticket names. */
-static void take_out(struct wt_mpi_line *line, uint32_t index)
+static WT_INLINE void take_out(const struct wt_mpi_queue *queue, struct wt_mpi_line *line,
+			       uint32_t index)
 {
 	for (; index; index--)
 		*half_at(line, index) = *half_at(line, index - 1);
-	if (++line->head != line->tail || line->capacity <= HALVES_KEPT)
-		return;
-	free(line->items);
-	line->items = NULL;
-	line->capacity = 0;
+	if (++line->head == line->tail && line->capacity > HALVES_KEPT)
+		give_up_room(queue->receiver->decoder, line);
 }
 
 /* Its index, or the line's length if it has been matched. */
@@ -217,13 +243,13 @@ static bool drop_orphan(struct wt_mpi_queue *queue)
 	if (likely(seen_since == INT64_MIN && queue->sender->seen_since == INT64_MIN))
 		return false;
 	if (send->posted < seen_since && receive->wait_until >= seen_since) {
-		take_out(&queue->sends, 0);
+		take_out(queue, &queue->sends, 0);
 		decoder->unmatched_sends++;
 		return true;
 	}
 	if (wt_elapsed(receive->wait_until, send->posted) <= (uint64_t)decoder->clock_error)
 		return false;
-	take_out(&queue->receives, 0);
+	take_out(queue, &queue->receives, 0);
 	decoder->unmatched_receives++;
 	return true;
 }
@@ -240,7 +266,12 @@ static uint32_t choose_send(const struct wt_mpi_line *sends, const struct wt_mpi
 }
 
 /* An arrow cannot wait for its send to complete, but the sums can. */
-static void match(struct wt_mpi_queue *queue, bool is_patient, struct wt_lane *lane)
+static bool is_patient(const struct wt_mpi_rank *rank)
+{
+	return rank->decoder->purpose == FOLLOW_FOR_SUMS;
+}
+
+static void match(struct wt_mpi_queue *queue, bool can_wait, struct wt_lane *lane)
 {
 	while (length_of(&queue->receives) && length_of(&queue->sends)) {
 		const struct wt_mpi_half *receive = half_at(&queue->receives, 0);
@@ -250,13 +281,14 @@ static void match(struct wt_mpi_queue *queue, bool is_patient, struct wt_lane *l
 			continue;
 		index = choose_send(&queue->sends, receive);
 		if (index >= length_of(&queue->sends) ||
-		    (is_patient && half_at(&queue->sends, index)->is_open))
+		    (can_wait && half_at(&queue->sends, index)->is_open))
 			return;
-		account(queue, half_at(&queue->sends, index), receive);
+		if (!queue->receiver->decoder->skips_sums)
+			account(queue, half_at(&queue->sends, index), receive);
 		if (lane)
 			end_arrow(queue, half_at(&queue->sends, index), receive, lane);
-		take_out(&queue->sends, index);
-		take_out(&queue->receives, 0);
+		take_out(queue, &queue->sends, index);
+		take_out(queue, &queue->receives, 0);
 	}
 }
 
@@ -291,17 +323,31 @@ int wt_mpi_send_begin(struct wt_mpi_rank *rank, struct wt_mpi_operation *send, s
 	if (!queue)
 		return wt_no_memory();
 	half.ticket = send->ticket = queue->sends.tail;
-	if (append(&queue->sends, &half))
+	if (append(rank->decoder, &queue->sends, &half))
 		return -ENOMEM;
 	send->queue = queue;
 	queue->open_sends++;
-	if (rank->decoder->is_unordered)
+	if (is_patient(rank))
 		return 0;
 	match(queue, false, lane);
 	if (lane && find_send(&queue->sends, half.ticket) < length_of(&queue->sends))
 		begin_arrow(half_at(&queue->sends, length_of(&queue->sends) - 1), lane,
 			    send->posted);
 	return 0;
+}
+
+/* A send has failed after it was matched. That receive must still take the next message. */
+static WT_COLD void reopen_receive(struct wt_mpi_queue *queue)
+{
+	const struct wt_mpi_half half = { .wait_until = INT64_MAX, .is_unseen = true };
+	struct wt_mpi_line *receives = &queue->receives;
+
+	if (length_of(receives) == receives->capacity && grow(queue->receiver->decoder, receives)) {
+		queue->receiver->decoder->error = -ENOMEM;
+		return;
+	}
+	receives->head--;
+	*half_at(receives, 0) = half;
 }
 
 void wt_mpi_send_end(struct wt_mpi_rank *rank, struct wt_mpi_operation *send, bool is_sent,
@@ -331,9 +377,11 @@ void wt_mpi_send_end(struct wt_mpi_rank *rank, struct wt_mpi_operation *send, bo
 		half->bytes = send->bytes;
 		half->is_open = false;
 		if (!is_sent)
-			take_out(&queue->sends, index);
+			take_out(queue, &queue->sends, index);
+	} else if (!is_sent && rank->decoder->purpose == FOLLOW_FOR_ARROWS) {
+		reopen_receive(queue);
 	}
-	if (rank->decoder->is_unordered)
+	if (is_patient(rank))
 		match(queue, true, NULL);
 	put_queue(queue);
 }
@@ -350,10 +398,10 @@ int wt_mpi_receive(struct wt_mpi_rank *rank, const struct wt_mpi_envelope *envel
 		return count_alone(rank->job, envelope->peer, rank->number, receive->bytes);
 	}
 	queue = get_queue(rank, envelope);
-	if (!queue || append(&queue->receives, receive))
+	if (!queue || append(rank->decoder, &queue->receives, receive))
 		return wt_no_memory();
-	match(queue, rank->decoder->is_unordered, lane);
-	/* The hosts' clocks differ by more than the message took. */
+	match(queue, is_patient(rank), lane);
+	/* Its sender is behind in the reading, or the hosts' clocks differ by more than it took. */
 	if (lane && length_of(&queue->receives) && !receive->is_unseen)
 		begin_arrow(half_at(&queue->receives, length_of(&queue->receives) - 1), lane,
 			    receive->wait_until);
@@ -384,7 +432,7 @@ bool wt_mpi_has_message(struct wt_mpi_rank *rank, const struct wt_mpi_envelope *
 	if (!queue || !length_of(&queue->sends))
 		return false;
 	if (takes)
-		take_out(&queue->sends, 0);
+		take_out(queue, &queue->sends, 0);
 	return true;
 }
 
