@@ -5,8 +5,9 @@
 #include "util/error.h"
 #include "util/ranges.h"
 
-#define RANKS_MAX  (1 << 24)
-#define RANGES_MAX 32
+/* In all jobs together, besides those that are there. Each costs memory, whoever claims it. */
+#define ABSENT_RANKS_MAX (1 << 20)
+#define RANGES_MAX	 32
 
 static int32_t number_of(const struct wt_channel *channel, const char *key)
 {
@@ -14,7 +15,7 @@ static int32_t number_of(const struct wt_channel *channel, const char *key)
 	char *end;
 	long number = strtol(text, &end, 10);
 
-	return end == text || *end || number < 0 || number > RANKS_MAX ? -1 : (int32_t)number;
+	return end == text || *end || number < 0 || number > INT32_MAX ? -1 : (int32_t)number;
 }
 
 static int by_start(const void *a, const void *b)
@@ -25,26 +26,51 @@ static int by_start(const void *a, const void *b)
 		       WT_COMPARE(x->channel->desc.pid, y->channel->desc.pid);
 }
 
-/* The latest job that has a place for it, else a new one. */
-static struct wt_mpi_job *job_for(struct wt_mpi_decoder *decoder, const struct wt_mpi_rank *rank)
+/* The latest job that has a place for it, or NULL. */
+static struct wt_mpi_job *job_for(const struct wt_mpi_decoder *decoder,
+				  const struct wt_mpi_rank *rank, const char *id)
 {
-	const char *id = wt_channel_property(rank->channel, "job") ?: "";
-	struct wt_mpi_job *job;
-
 	for (size_t i = decoder->jobs.count; i--;) {
-		job = decoder->jobs.items[i];
+		struct wt_mpi_job *job = decoder->jobs.items[i];
+
 		if (job->size == rank->size && !job->ranks[rank->number] && !strcmp(job->id, id))
 			return job;
 	}
-	job = calloc(1, sizeof(*job));
-	if (!job || wt_array_add(&decoder->jobs, job)) {
-		free(job);
+	return NULL;
+}
+
+static struct wt_mpi_job *add_job(struct wt_mpi_decoder *decoder, int32_t size, const char *id)
+{
+	struct wt_mpi_job *job = wt_array_add_new(&decoder->jobs);
+
+	if (!job)
 		return NULL;
-	}
 	job->id = id;
-	job->size = rank->size;
-	job->ranks = calloc(job->size, sizeof(*job->ranks));
+	job->size = size;
+	job->ranks = calloc(size, sizeof(*job->ranks));
 	return job->ranks ? job : NULL;
+}
+
+/* *@room is for the places of jobs that are yet to come. */
+static int join_job(struct wt_mpi_decoder *decoder, struct wt_mpi_rank *rank, size_t *room)
+{
+	const char *id = wt_channel_property(rank->channel, "job") ?: "";
+
+	rank->job = job_for(decoder, rank, id);
+	if (!rank->job && (size_t)rank->size > *room) {
+		wt_input_damage(
+			decoder->input,
+			"%s: rank %d of %d is matched with no other: over %d ranks are missing",
+			wt_input_path(decoder->input), rank->number, rank->size, ABSENT_RANKS_MAX);
+		return 0;
+	}
+	*room -= rank->job ? 0 : (size_t)rank->size;
+	rank->job = rank->job ?: add_job(decoder, rank->size, id);
+	if (!rank->job)
+		return wt_no_memory();
+	rank->job->ranks[rank->number] = rank;
+	rank->job->present++;
+	return 0;
 }
 
 static int tell_of_missing(struct wt_mpi_decoder *decoder, const struct wt_mpi_job *job)
@@ -92,6 +118,7 @@ static void start_together(const struct wt_mpi_job *job)
 
 int wt_mpi_find_jobs(struct wt_mpi_decoder *decoder)
 {
+	size_t room = decoder->ranks.count + ABSENT_RANKS_MAX;
 	int err = 0;
 
 	qsort(decoder->ranks.items, decoder->ranks.count, sizeof(*decoder->ranks.items), by_start);
@@ -100,13 +127,9 @@ int wt_mpi_find_jobs(struct wt_mpi_decoder *decoder)
 
 		rank->number = number_of(rank->channel, "rank");
 		rank->size = number_of(rank->channel, "ranks");
-		if (rank->number < 0 || rank->number >= rank->size)
-			continue;
-		rank->job = job_for(decoder, rank);
-		if (!rank->job)
-			return wt_no_memory();
-		rank->job->ranks[rank->number] = rank;
-		rank->job->present++;
+		if (rank->number >= 0 && rank->number < rank->size &&
+		    join_job(decoder, rank, &room))
+			return -ENOMEM;
 	}
 	wt_array_for_each(job, &decoder->jobs) {
 		start_together(*job);

@@ -12,6 +12,11 @@
 
 #define SEARCH_WINDOW (16u << 10)
 
+/* Memory for what a chunk implies without holding it: holes in definitions, and JSON's values. */
+#define ALLOWANCE_MIN	   WAVETAP_DEFINITIONS_MAX
+#define ALLOWANCE_PER_BYTE 1024
+#define JSON_VALUE_COST	   256
+
 #define tell_of_damage(io, ...)       \
 	((io)->has_met_damage = true, \
 	 (io)->input ? wt_input_damage((io)->input, __VA_ARGS__) : (void)0)
@@ -20,6 +25,7 @@ struct scan {
 	struct wt_trace_index *index;
 	struct wt_trace_io *io;
 	uint64_t size; /* of the file */
+	uint64_t allowance;
 	struct wt_chunk header;
 	struct wt_buffer body;
 };
@@ -139,9 +145,26 @@ static struct wt_indexed *entry_for(struct wt_trace_index *index, uint32_t id)
 	return wt_map_put(&index->by_id, &id, sizeof(id), entry) ? NULL : entry;
 }
 
-static int take_json(const struct scan *scan, struct json_object **json)
+static bool afford(struct scan *scan, uint64_t bytes)
 {
-	if (!*json)
+	if (bytes > scan->allowance)
+		return false;
+	scan->allowance -= bytes;
+	return true;
+}
+
+static uint64_t cost_of_json(const struct wt_buffer *text)
+{
+	uint64_t values = 1;
+
+	for (size_t i = 0; i < text->count; i++)
+		values += text->items[i] == ',' || text->items[i] == '{' || text->items[i] == '[';
+	return values * JSON_VALUE_COST;
+}
+
+static int take_json(struct scan *scan, struct json_object **json)
+{
+	if (!*json && afford(scan, cost_of_json(&scan->body)))
 		*json = json_tokener_parse((const char *)scan->body.items);
 	return json_object_is_type(*json, json_type_object) ? 0 : -EBADMSG;
 }
@@ -186,9 +209,13 @@ static int take_definitions(struct scan *scan)
 
 	if (offset >= end || end > WAVETAP_DEFINITIONS_MAX)
 		return -EBADMSG;
-	if (!entry || wt_array_reserve(&entry->definitions, end))
+	if (!entry)
 		return wt_no_memory();
 	log = &entry->definitions;
+	if (offset > log->count && !afford(scan, offset - log->count))
+		return -EBADMSG;
+	if (wt_array_reserve(log, end))
+		return wt_no_memory();
 	if (offset > log->count)
 		memset(log->items + log->count, 0, offset - log->count);
 	memcpy(log->items + offset, scan->body.items, scan->body.count);
@@ -344,6 +371,7 @@ int wt_trace_index_build(struct wt_trace_index *index, struct wt_trace_io *io, c
 	if (fstat(io->fd, &status))
 		return wt_fail_errno("cannot read %s", path);
 	scan.size = (uint64_t)status.st_size;
+	scan.allowance = ALLOWANCE_MIN + scan.size * ALLOWANCE_PER_BYTE;
 	err = scan_chunks(&scan);
 	wt_array_free(&scan.body);
 	return err;
