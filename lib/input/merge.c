@@ -79,7 +79,7 @@ static bool part_ways(struct merge *merge)
 {
 	wt_array_for_each(stream, &merge->input->streams)
 		merge->last_part = MAX(merge->last_part, (*stream)->part);
-	return rebase(merge);
+	return !merge->last_part || rebase(merge);
 }
 
 static uint64_t alarm_key(const struct merge *merge)

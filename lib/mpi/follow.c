@@ -192,7 +192,7 @@ static int push(const struct event *event, const struct wt_mpi_meaning *meaning)
 		return 0;
 	call->receives = meaning->kind == KIND_RECEIVE || meaning->kind == KIND_SENDRECV;
 	call->sends = meaning->kind == KIND_SEND || meaning->kind == KIND_SENDRECV;
-	call->from = call->sends ? envelope_at(event, comm, TARGET(source)) : call->to;
+	call->from = envelope_at(event, comm, call->sends ? TARGET(source) : TARGET(peer));
 	if (!call->sends || fails_at_once(event))
 		return 0;
 	return wt_mpi_send_begin(event->rank, call, event->lane);

@@ -62,14 +62,13 @@ static __attribute__((noinline)) int grow(struct wt_mpi_decoder *decoder, struct
 	return 0;
 }
 
-static WT_INLINE int append(struct wt_mpi_decoder *decoder, struct wt_mpi_line *line,
-			    const struct wt_mpi_half *half)
+/* The new half is the caller's to fill. NULL: no memory. */
+static WT_INLINE struct wt_mpi_half *append(struct wt_mpi_decoder *decoder,
+					    struct wt_mpi_line *line)
 {
 	if (unlikely(length_of(line) == line->capacity) && grow(decoder, line))
-		return -ENOMEM;
-	*half_at(line, length_of(line)) = *half;
-	line->tail++;
-	return 0;
+		return NULL;
+	return &line->items[line->tail++ & (line->capacity - 1)];
 }
 
 /* Those before it move up, so no half is ever found before the place that its ticket names. */
@@ -313,24 +312,26 @@ int wt_mpi_send_begin(struct wt_mpi_rank *rank, struct wt_mpi_operation *send, s
 {
 	const struct wt_mpi_envelope envelope = { rank->number, send->to.tag, send->to.comm };
 	struct wt_mpi_rank *receiver = wt_mpi_rank_of(rank->job, send->to.peer);
-	struct wt_mpi_half half = { .posted = send->posted, .is_open = true };
 	struct wt_mpi_queue *queue;
+	struct wt_mpi_half *half;
 
 	send->is_open = is_in_job(rank->job, send->to.peer);
 	if (!receiver)
 		return 0;
 	queue = get_queue(receiver, &envelope);
-	if (!queue)
+	half = queue ? append(rank->decoder, &queue->sends) : NULL;
+	if (!half)
 		return wt_no_memory();
-	half.ticket = send->ticket = queue->sends.tail;
-	if (append(rank->decoder, &queue->sends, &half))
-		return -ENOMEM;
+	send->ticket = queue->sends.tail - 1;
+	*half = (struct wt_mpi_half){ .posted = send->posted,
+				      .ticket = send->ticket,
+				      .is_open = true };
 	send->queue = queue;
 	queue->open_sends++;
 	if (is_patient(rank))
 		return 0;
 	match(queue, false, lane);
-	if (lane && find_send(&queue->sends, half.ticket) < length_of(&queue->sends))
+	if (lane && find_send(&queue->sends, send->ticket) < length_of(&queue->sends))
 		begin_arrow(half_at(&queue->sends, length_of(&queue->sends) - 1), lane,
 			    send->posted);
 	return 0;
@@ -390,6 +391,7 @@ int wt_mpi_receive(struct wt_mpi_rank *rank, const struct wt_mpi_envelope *envel
 		   struct wt_mpi_half *receive, struct wt_lane *lane)
 {
 	struct wt_mpi_queue *queue;
+	struct wt_mpi_half *half;
 
 	if (!is_in_job(rank->job, envelope->peer) || envelope->tag == WT_MPI_ANY)
 		return 0;
@@ -398,8 +400,10 @@ int wt_mpi_receive(struct wt_mpi_rank *rank, const struct wt_mpi_envelope *envel
 		return count_alone(rank->job, envelope->peer, rank->number, receive->bytes);
 	}
 	queue = get_queue(rank, envelope);
-	if (!queue || append(rank->decoder, &queue->receives, receive))
+	half = queue ? append(rank->decoder, &queue->receives) : NULL;
+	if (!half)
 		return wt_no_memory();
+	*half = *receive;
 	match(queue, is_patient(rank), lane);
 	/* Its sender is behind in the reading, or the hosts' clocks differ by more than it took. */
 	if (lane && length_of(&queue->receives) && !receive->is_unseen)

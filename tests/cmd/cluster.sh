@@ -110,6 +110,37 @@ test_arrows_in_perfetto_join_the_calls() {
 	expect_equal "$(<flows)" "MPI_Isend MPI_Waitall 12"
 }
 
+# A window makes an export take every record in time order.
+expect_the_same_in_time_order() {
+	wavetap export run -f paraver -o ahead
+	wavetap export run -f paraver -o in-time --to 1000s
+	cmp <(sort ahead/thread.prv) <(sort in-time/thread.prv)
+	awk -F: 'NR > 1 { print ($1 == 3 && $12 > $6 ? $12 : $6) }' ahead/thread.prv | sort -cn
+	cmp <(wavetap export run -f csv -o - | sort) <(wavetap export run -f csv -o - --to 1000s | sort)
+}
+
+test_generated_ranks_may_be_exported_out_of_order() {
+	make-job run 5 2500 3
+	expect_the_same_in_time_order
+}
+
+test_shuffled_receives_keep_their_arrows() {
+	use_mpi openmpi
+	job shuffle
+	"mpirun.$MPI" -n 2 "${JOB[@]}"
+	expect_the_same_in_time_order
+	for row in 1 2; do
+		expect_equal "$(communications | awk -v row=$row '$1 == row' | sort -sk2n | cut -d ' ' -f 5)" "$(seq 450)"
+	done
+	need_perfetto
+	wavetap export run -o t.pftrace
+	wavetap export run -o t.csv
+	"$ROOT/tests/check-perfetto" t.pftrace t.csv "select a.name || ' ' || b.name || ' ' ||
+		extract_arg(a.arg_set_id, 'debug.bytes') || ' ' || (b.ts + b.dur - a.ts)
+		from flow join slice a on a.id = slice_out join slice b on b.id = slice_in" >flows || exit
+	expect_equal "$(sort flows)" "$(communications | awk '{ print "MPI_Send MPI_Wait", $5, $4 - $2 }' | sort)"
+}
+
 test_the_late_rank_is_named() {
 	make-job run 5 100
 	report 0
@@ -130,14 +161,16 @@ test_rooted_collectives_wait_one_way() {
 test_one_core_gives_what_all_do() {
 	make-job run 12 2500 3
 	printf damage | dd of=run/rank-5.wavetap bs=1 seek=20000 conv=notrunc status=none
-	local one_core=(taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')")
-	expect_status 3 "${one_core[@]}" wavetap report --json run
+	expect_status 3 on_one_cpu wavetap report --json run
 	mv out alone
 	report 3
 	cmp alone out
-	expect_status 3 "${one_core[@]}" wavetap export run -o alone.pftrace
+	expect_status 3 on_one_cpu wavetap export run -o alone.pftrace
 	expect_status 3 wavetap export run -o all.pftrace
 	cmp alone.pftrace all.pftrace
+	expect_status 3 on_one_cpu wavetap export run -f paraver -o one
+	expect_status 3 wavetap export run -f paraver -o all
+	diff -rq one all
 }
 
 test_ranks_longer_than_a_chunk_are_matched() {

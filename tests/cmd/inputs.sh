@@ -47,8 +47,8 @@ test_dump_tells_of_damage_that_only_decoding_finds() {
 	events "OHx 0" TLI OHe | thread node 10 11
 	expect_status 3 wavetap report trace
 	mv err expected
-	for cpus in $(taskset -cp $$ | grep -oE '[-,0-9]+$') $(taskset -cp $$ | grep -oE '[0-9]+$'); do
-		expect_status 3 taskset -c "$cpus" wavetap dump --json trace
+	for launcher in command on_one_cpu; do
+		expect_status 3 "$launcher" wavetap dump --json trace
 		expect_json out '.damaged and (.records | length) == 3'
 		cmp err expected
 	done

@@ -180,7 +180,7 @@ test_perfetto_reads_the_intervals_of_the_csv() {
 	trace push:outer threads:3 50 fork pairs:2 push:child end 'mark:=a,"b' count:7
 	compare_with_perfetto t.wavetap
 	# The comparison can fail.
-	sed -i '2s/,work,/,rest,/' t.csv
+	sed -i '0,/,work,/s//,rest,/' t.csv
 	expect_status 1 "$ROOT/tests/check-perfetto" t.pftrace t.csv
 }
 

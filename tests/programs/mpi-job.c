@@ -100,6 +100,30 @@ static void receive_variously(MPI_Comm reversed)
 	MPI_Sendrecv(data[0], 10, MPI_BYTE, 0, 9, data[1], 64, MPI_BYTE, 0, 9, WORLD, IGNORE);
 }
 
+/* The n-th message has n bytes. Their receives, some of them wildcards, end in any order. */
+static void shuffle(void)
+{
+	enum { ROUNDS = 150, EACH = 3 };
+	static char buffers[EACH + 1][ROUNDS * EACH + 1];
+	unsigned int seed = rank + 1;
+
+	MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+	MPI_Send(buffers[EACH], -1, MPI_BYTE, next, 0, WORLD);
+	for (int round = 0; round < ROUNDS; round++) {
+		int first = rand_r(&seed) % 2 ? rand_r(&seed) % EACH : 0;
+		MPI_Request requests[EACH];
+
+		for (int i = 0; i < EACH; i++)
+			MPI_Irecv(buffers[i], sizeof(buffers[i]), MPI_BYTE,
+				  rand_r(&seed) % 4 ? previous : MPI_ANY_SOURCE, 0, WORLD,
+				  &requests[i]);
+		for (int i = 0; i < EACH; i++)
+			MPI_Send(buffers[EACH], round * EACH + i + 1, MPI_BYTE, next, 0, WORLD);
+		for (int i = 0; i < EACH; i++)
+			MPI_Wait(&requests[(first + i) % EACH], IGNORE);
+	}
+}
+
 static void matching(void)
 {
 	MPI_Comm reversed;
@@ -162,13 +186,10 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} cases[] = {
-		{ "ring", ring },
-		{ "late", late },
-		{ "crash", crash },
-		{ "matching", matching },
-		{ "deadlock", deadlock },
-		{ "straggler", straggler },
-		{ "skipped-collective", skipped_collective },
+		{ "ring", ring },	    { "late", late },
+		{ "crash", crash },	    { "shuffle", shuffle },
+		{ "matching", matching },   { "deadlock", deadlock },
+		{ "straggler", straggler }, { "skipped-collective", skipped_collective },
 	};
 
 	MPI_Init(&argc, &argv);

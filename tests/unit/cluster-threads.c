@@ -1,19 +1,18 @@
 // SPDX-License-Identifier: MIT
 /* The threads that read a job: the workers themselves, and each use of them. */
-#include <ftw.h>
+#include <errno.h>
 #include <limits.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <wavetap/input.h>
 
 #include "support/test.h"
+#include "util/conveyor.h"
 #include "util/json.h"
-#include "util/workers.h"
 
 #define TASKS 5
 
@@ -49,7 +48,43 @@ static void each_task_runs_once(void **state)
 	}
 }
 
-/* Six ranks of two chunks each, one of them with a gap. */
+struct numbers {
+	struct wt_conveyor conveyor;
+	uint64_t slots[WT_CONVEYOR_SLOTS], consumed;
+};
+
+#define FAILING_BLOCK 5000
+
+static int take_number(struct wt_conveyor *conveyor, size_t slot)
+{
+	struct numbers *numbers = container_of(conveyor, struct numbers, conveyor);
+
+	if (numbers->slots[slot] != numbers->consumed)
+		return -EILSEQ;
+	return numbers->consumed++ == FAILING_BLOCK ? -EIO : 0;
+}
+
+static void a_conveyor_keeps_order_and_stops_at_a_failure(void **state)
+{
+	for (size_t limit = 0; limit < 3; limit++) {
+		struct wt_workers workers;
+		struct numbers numbers = { { &workers, take_number } };
+
+		wt_workers_init(&workers, limit);
+		for (uint64_t i = 0; i < FAILING_BLOCK + 100; i++) {
+			int err;
+
+			numbers.slots[wt_conveyor_slot(&numbers.conveyor)] = i;
+			err = wt_conveyor_pass(&numbers.conveyor);
+			assert_true(!err || i >= FAILING_BLOCK);
+		}
+		assert_int_equal(wt_conveyor_drain(&numbers.conveyor), -EIO);
+		assert_int_equal(numbers.consumed, FAILING_BLOCK + 1);
+		wt_workers_release(&workers);
+	}
+}
+
+/* Six ranks of several chunks each, one of them with a gap. */
 static int make_job(void **state)
 {
 	char program[PATH_MAX];
@@ -68,14 +103,9 @@ static int make_job(void **state)
 	return status;
 }
 
-static int remove_one(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-	return remove(path);
-}
-
 static int remove_job(void **state)
 {
-	return nftw(folder, remove_one, 2, FTW_DEPTH | FTW_PHYS);
+	return remove_tree(folder);
 }
 
 static void report_matches_every_message(void **state)
@@ -113,10 +143,32 @@ static void export_writes_every_row(void **state)
 	assert_int_equal(rows, 6 * (2500 * 6 + 2) - 6);
 }
 
+static void paraver_gets_every_arrow(void **state)
+{
+	struct wavetap_input *input;
+	char path[PATH_MAX], line[256];
+	int arrows = 0;
+	FILE *events;
+
+	snprintf(path, sizeof(path), "%s/.paraver", folder);
+	assert_ok(wavetap_input_open(folder, &input));
+	assert_ok(wavetap_export(input, "paraver", path, NULL));
+	wavetap_input_close(input);
+	snprintf(path, sizeof(path), "%s/.paraver/thread.prv", folder);
+	events = fopen(path, "r");
+	assert_non_null(events);
+	while (fgets(line, sizeof(line), events))
+		arrows += line[0] == '3';
+	fclose(events);
+	assert_int_equal(arrows, 6 * 2500 * 2 - 4);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_task_runs_once),
+		cmocka_unit_test(a_conveyor_keeps_order_and_stops_at_a_failure),
+		cmocka_unit_test(paraver_gets_every_arrow),
 		cmocka_unit_test(report_matches_every_message),
 		cmocka_unit_test(export_writes_every_row),
 	};
