@@ -36,7 +36,7 @@ struct wt_lane;
 
 /* Named values, which cost nothing unless the output wants them. NULL stands for none. */
 struct wt_details {
-	const struct wavetap_field *fields;
+	const struct wavetap_field *fields; /* last as long as the timeline, unchanged */
 	size_t count;
 	const void *data;
 	size_t size; /* fields that lie beyond it are left out */
