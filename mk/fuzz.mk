@@ -12,7 +12,7 @@ FUZZERS := $(addprefix $(O)/fuzzers/,$(FUZZ_NAMES))
 FUZZ_REPLAYS := $(addprefix $(O)/tests/fuzz/,$(FUZZ_NAMES))
 FUZZ_SEED := $(O)/tests/fuzz/seed
 
-.PHONY: fuzz fuzzers run-fuzzers
+.PHONY: fuzz fuzzers run-fuzzers fuzz-coverage fuzz-replays
 
 $(O)/obj/tests/fuzz/%.o: EXTRA_CPPFLAGS += $(PRIVATE_CPPFLAGS) -Itests
 # Only the product's code is to guide the fuzzer.
@@ -49,3 +49,10 @@ fuzzers: $(FUZZERS)
 run-fuzzers: $(addsuffix .run,$(call only,$(FUZZERS)))
 $(O)/fuzzers/%.run: $(O)/fuzzers/%
 	$(Q)tests/fuzz/run $< $(FUZZ_SECONDS)
+
+# The lines that each corpus reaches, with what `make fuzz` has added to it.
+fuzz-coverage:
+	+$(Q)$(SUBMAKE) O=$(O)/coverage CFLAGS='-O0 --coverage' fuzz-replays
+	$(Q)tests/fuzz/coverage $(O) $(notdir $(call only,$(FUZZERS)))
+
+fuzz-replays: $(FUZZ_REPLAYS)

@@ -5,5 +5,5 @@
 void fuzz_one(struct bytes input)
 {
 	write_folder("prof", input, write_file);
-	read_input(NULL, "prof", 0);
+	read_input(NULL, "prof", WITH_ASCEND);
 }

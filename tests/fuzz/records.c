@@ -3,6 +3,7 @@
  * Every decoder, with whatever channels, definitions and records a trace can hold. No file lies
  * between, and each payload has an allocation of its own, so that a read past it is seen.
  */
+#include "ascend/records.h"
 #include "fuzz/support/fuzz.h"
 #include "fuzz/support/steps.h"
 
@@ -163,14 +164,18 @@ static void close_source(void *context)
 	free(source);
 }
 
+static bool mentions(const char *format)
+{
+	return memmem(steps.data, steps.size, format, strlen(format));
+}
+
 void fuzz_one(struct bytes input)
 {
 	static const struct wt_source source = { .open = open_source, .close = close_source };
-	bool has_waves =
-		memmem(input.data, input.size, WAVETAP_FORMAT_WAVES, strlen(WAVETAP_FORMAT_WAVES));
-	bool has_printf = memmem(input.data, input.size, WAVETAP_FORMAT_PRINTF,
-				 strlen(WAVETAP_FORMAT_PRINTF));
 
 	steps = input;
-	read_input(&source, "records", has_waves * WITH_WAVES | has_printf * WITH_PRINTF);
+	read_input(&source, "records",
+		   mentions(WAVETAP_FORMAT_WAVES) * WITH_WAVES |
+			   mentions(WAVETAP_FORMAT_PRINTF) * WITH_PRINTF |
+			   mentions(WT_ASCEND_FORMAT) * WITH_ASCEND);
 }

@@ -46,6 +46,7 @@ void remove_tree(const char *path);
 
 #define WITH_WAVES  (1u << 0)
 #define WITH_PRINTF (1u << 1)
+#define WITH_ASCEND (1u << 2)
 
 /* The input's hash picks one output, so that all are reached. A replay takes every one. */
 extern uint64_t fuzz_choice;

@@ -63,11 +63,13 @@ static int waves(struct wavetap_input *input, const struct output *output, int f
 {
 	static const char *const generations[] = { "6",	    "7",    "8",    "9",  "9.4.2",
 						   "9.4.3", "10.1", "10.3", "11", "12" };
+	static const char *const chosen[] = { "se0.sh0.cu0", "vmid=3", "pc=0x100", NULL };
 	size_t pick = (fuzz_choice >> 32) % (2 * ARRAY_SIZE(generations));
 	const struct wavetap_waves_options options = {
 		.size = sizeof(options),
 		.layout = output->flags,
 		.gfx = pick < ARRAY_SIZE(generations) ? generations[pick] : NULL,
+		.chosen = fuzz_choice >> 62 ? NULL : chosen,
 	};
 
 	return wavetap_waves(input, &options, fd);
@@ -89,6 +91,18 @@ static int print(struct wavetap_input *input, const struct output *output, int f
 	return err;
 }
 
+static int check_activity(const struct wavetap_ascend_activity *activity, void *context)
+{
+	require(strlen(activity->name) <= WAVETAP_MESSAGE_MAX && activity->duration_ns >= 0);
+	require(wavetap_ascend_status_text(activity->status));
+	return 0;
+}
+
+static int activities(struct wavetap_input *input, const struct output *output, int fd)
+{
+	return wavetap_ascend_read(input, check_activity, NULL);
+}
+
 static const struct output outputs[] = {
 	{ report, JSON },
 	{ report, JSON, WAVETAP_REPORT_BRIEF },
@@ -102,6 +116,7 @@ static const struct output outputs[] = {
 	{ waves, JSON, WAVETAP_WAVES_JSON, WITH_WAVES },
 	{ waves, TEXT, WAVETAP_WAVES_UMR, WITH_WAVES },
 	{ waves, TEXT, WAVETAP_WAVES_UMR_LOG, WITH_WAVES },
+	{ activities, ANY, 0, WITH_ASCEND },
 	{ print, ANY, 0, WITH_PRINTF },
 	{ print, JSON, 0, WITH_PRINTF },
 };
