@@ -11,21 +11,24 @@ size() {
 	if [ "${FULL_LOAD:-}" ]; then echo "$1"; else echo "$2"; fi
 }
 
-# watch NAME COMMAND...: leaves its peaks of private and of shared memory, in KiB, in NAME.kib.
+# peaks NAME: in MiB, of private memory in each half of the run, and of the rings.
+peaks() {
+	awk 'function most(a, b) { return a > b ? a : b }
+	     $1 == "RssAnon:" { private[++count] = $2 }
+	     $1 == "RssShmem:" { rings = most(rings, $2) }
+	     END { for (i = 1; i <= count; i++) half[i > count / 2] = most(half[i > count / 2], private[i])
+		   printf "%d %d %d\n", half[0] / 1024, half[1] / 1024, rings / 1024 }' "$1.memory"
+}
+
+# watch NAME COMMAND...: notes its memory ten times a second.
 watch() {
-	local private=0 shared=0 start=$SECONDS pid key value
+	local start=$SECONDS pid first second rings
 	"${@:2}" &
 	pid=$!
-	while [ -e /proc/$pid ]; do
-		while read -r key value _; do
-			[ "$key" != RssAnon: ] || private=$((value > private ? value : private))
-			[ "$key" != RssShmem: ] || shared=$((value > shared ? value : shared))
-		done < <(cat /proc/$pid/status 2>/dev/null)
-		sleep 0.1
-	done
+	while grep -s ^Rss /proc/$pid/status; do sleep 0.1; done >"$1.memory"
 	wait $pid
-	echo $private $shared >"$1.kib"
-	echo "#   $1: $((SECONDS - start)) s, $((private >> 10)) MiB, and $((shared >> 10)) of rings" >&3
+	read -r first second rings < <(peaks "$1")
+	echo "#   $1: $((SECONDS - start)) s; $first MiB in the first half, $second in the second; $rings of rings" >&3
 }
 
 # load threads|forks WORKERS AT_ONCE STEPS: each worker's own events must all be in the trace.
@@ -40,23 +43,19 @@ load() {
 		[range($2) * $4 | [., . + ($4 - 1) / 2, . + $4 - 1, . + $4 - 1, $4]]"
 }
 
-# expect_flat NAME: against the run that was kept as NAME.before.
+# expect_flat NAME PRIVATE_MIB RINGS_MIB: it stays within these, and stops growing early.
 expect_flat() {
-	local private shared private_before shared_before
-	read -r private shared <"$1.kib"
-	read -r private_before shared_before <"$1.before"
-	((private <= private_before * 5 / 4 + 8192 && shared <= shared_before * 5 / 4 + 8192)) ||
-		fail "$1 grew from $(cat "$1.before") to $(cat "$1.kib") KiB"
+	local first second rings
+	read -r first second rings < <(peaks "$1")
+	((first && first <= $2 && second <= $2 && second <= first * 5 / 4 + 4 && rings <= $3)) ||
+		fail "$1 took $first MiB, then $second, and $rings of rings"
 }
 
 test_busy_threads_lose_nothing_in_flat_memory() {
-	load threads 256 256 "$(size 130209 1000)"
+	load threads 256 256 "$(size 1302084 1000)"
 	[ "${FULL_LOAD:-}" ] || return 0
-	mv record.kib record.before
-	mv report.kib report.before
-	load threads 256 256 1302084
-	expect_flat record
-	expect_flat report
+	expect_flat record 128 1032
+	expect_flat report 32 0
 }
 
 test_short_lived_threads_lose_nothing() {
