@@ -7,6 +7,7 @@
 #include "export/paraver.h"
 
 #define COLOURS	  64
+#define VIEWS_MAX 1000
 #define SLUG_SIZE 48
 
 static const char options[] = "DEFAULT_OPTIONS\n\n"
@@ -135,6 +136,8 @@ static void write_view(struct wt_writer *writer, const struct wt_layer *layer, c
 
 int wt_paraver_write_views(struct wt_export *export, enum wt_paraver_side side, const char *name)
 {
+	size_t count = 0;
+
 	wt_array_for_each(at, &export->timeline->layers) {
 		const struct wt_layer *layer = *at;
 		char slug[SLUG_SIZE], file[2 * SLUG_SIZE];
@@ -143,6 +146,8 @@ int wt_paraver_write_views(struct wt_export *export, enum wt_paraver_side side, 
 
 		if (!(layer->output_id & WT_PARAVER_USED(side)))
 			continue;
+		if (count++ == VIEWS_MAX)
+			break;
 		make_slug(slug, layer->text);
 		snprintf(file, sizeof(file), "cfg/%s-%u%s.cfg", name, layer->desc.number, slug);
 		err = wt_files_add(&export->files, export->path, file, &writer);

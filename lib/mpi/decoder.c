@@ -2,6 +2,8 @@
 /* The format of the MPI shim: the declared decoder, with each record also followed across ranks. */
 #include "mpi/decoder.h"
 
+#include <inttypes.h>
+
 #include "declared/private.h"
 #include "systems.h"
 #include "util/error.h"
@@ -42,6 +44,7 @@ static void free_rank(struct wt_mpi_rank *rank)
 	wt_map_clear(&rank->requests, free);
 	for (size_t i = 0; i < WT_MPI_NEARBY; i++)
 		free(rank->nearby[i]);
+	wt_map_clear(&rank->patterns, NULL);
 	wt_map_clear(&rank->persistent, NULL);
 	wt_map_clear(&rank->comms, free);
 	free(rank);
@@ -245,7 +248,15 @@ static int finish(void *context, int64_t time)
 {
 	struct wt_mpi_decoder *decoder = context;
 
-	return wt_mpi_relay_drain(decoder->relay) || decoder->error ? wt_no_memory() : 0;
+	if (wt_mpi_relay_drain(decoder->relay) || decoder->error)
+		return wt_no_memory();
+	if (decoder->guessed)
+		wt_input_warn(decoder->input,
+			      "%s: %" PRIu64
+			      " receives completed before more than %d earlier requests, "
+			      "and may be paired with another message of the same sender and tag",
+			      wt_input_path(decoder->input), decoder->guessed, WT_MPI_EARLIER_MAX);
+	return 0;
 }
 
 static int report(void *decoder, struct json_object *object)

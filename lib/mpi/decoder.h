@@ -123,6 +123,8 @@ struct wt_mpi_thread {
 };
 
 #define WT_MPI_NEARBY 16
+/* A receive is compared with no more than this many requests that were posted before it. */
+#define WT_MPI_EARLIER_MAX 4096
 
 struct wt_mpi_rank {
 	struct wt_mpi_decoder *decoder;
@@ -142,6 +144,8 @@ struct wt_mpi_rank {
 	struct wt_map requests;			      /* by id, if that place was taken */
 	size_t request_count;
 	TAILQ_HEAD(, wt_mpi_request) posted;
+	struct wt_map patterns;
+	bool has_patterns;
 	struct wt_map persistent; /* collectives: their meanings by id */
 	struct wt_mpi_progress world;
 	struct wt_map comms; /* the same for the others, by id */
@@ -184,6 +188,7 @@ struct wt_mpi_decoder {
 	size_t next_spare_line;
 	int64_t clock_error; /* between any two hosts, as far as it is known */
 
+	uint64_t guessed; /* receives that had more than WT_MPI_EARLIER_MAX requests before them */
 	uint64_t matched, unmatched_sends, unmatched_receives;
 	uint64_t early, earliest_ns; /* messages that arrive before they are sent */
 };
@@ -212,6 +217,14 @@ size_t wt_mpi_count_to_arrow(const struct wt_mpi_decoder *decoder, const struct 
 bool wt_mpi_must_wait(struct wt_mpi_thread *thread, const struct wt_record *record);
 /* What was open may have ended out of sight. */
 void wt_mpi_lose_sight(struct wt_mpi_thread *thread);
+
+/* patterns.c: once started, they are kept until no request is outstanding */
+
+int wt_mpi_patterns_start(struct wt_mpi_rank *rank);
+int wt_mpi_patterns_add(struct wt_mpi_rank *rank, const struct wt_mpi_request *request);
+void wt_mpi_patterns_remove(struct wt_mpi_rank *rank, const struct wt_mpi_request *request);
+size_t wt_mpi_patterns_accepting(const struct wt_mpi_rank *rank,
+				 const struct wt_mpi_envelope *envelope);
 
 /* relay.c: wt_mpi_follow() on another thread */
 

@@ -5,8 +5,8 @@
 #include "mpi/decoder.h"
 #include "util/error.h"
 
-/* A receive is compared with no more than this many that were posted before it. */
-#define EARLIER_MAX 4096
+/* Beyond these, looking at every request for each receive would take too long. */
+#define FEW_REQUESTS 64
 
 struct event {
 	struct wt_mpi_thread *thread;
@@ -91,6 +91,8 @@ static void drop_request(struct wt_mpi_rank *rank, struct wt_mpi_request *reques
 	wt_mpi_send_end(rank, &request->operation, true, 0, 0);
 	rank->request_count--;
 	TAILQ_REMOVE(&rank->posted, request, link);
+	if (unlikely(rank->has_patterns))
+		wt_mpi_patterns_remove(rank, request);
 	if (wt_array_add(&rank->decoder->spare_requests, request))
 		free(request);
 }
@@ -113,20 +115,31 @@ static int add_request(struct wt_mpi_rank *rank, uint32_t id, struct wt_mpi_oper
 	operation->is_open = false;
 	rank->request_count++;
 	TAILQ_INSERT_TAIL(&rank->posted, request, link);
-	return 0;
+	if (unlikely(rank->has_patterns))
+		return wt_mpi_patterns_add(rank, request);
+	return unlikely(rank->request_count > FEW_REQUESTS) ? wt_mpi_patterns_start(rank) : 0;
 }
 
-/* Messages go to receives in the order of their posting, in whatever order those complete. */
-static WT_INLINE void count_earlier(const struct wt_mpi_rank *rank,
+/*
+ * Messages go to receives in the order of their posting, in whatever order those
+ * complete. False: there are too many to be sure.
+ */
+static WT_INLINE bool count_earlier(const struct wt_mpi_rank *rank,
 				    const struct wt_mpi_request *own,
 				    const struct wt_mpi_envelope *envelope,
 				    struct wt_mpi_half *half)
 {
 	const struct wt_mpi_request *other = TAILQ_FIRST(&rank->posted);
 
-	for (int i = 0; other && other != own && i < EARLIER_MAX; i++) {
+	if (unlikely(rank->has_patterns) && other != own &&
+	    wt_mpi_patterns_accepting(rank, envelope) ==
+		    (own && wt_mpi_accepts(&own->operation.from, envelope)))
+		return true;
+	for (int i = 0; other && other != own; i++) {
 		const struct wt_mpi_envelope *pattern = &other->operation.from;
 
+		if (i == WT_MPI_EARLIER_MAX)
+			return false;
 		if (other->operation.receives && other->operation.posted <= half->posted &&
 		    wt_mpi_accepts(pattern, envelope))
 			++*(pattern->peer == WT_MPI_ANY || pattern->tag == WT_MPI_ANY ?
@@ -134,12 +147,14 @@ static WT_INLINE void count_earlier(const struct wt_mpi_rank *rank,
 				    &half->earlier);
 		other = TAILQ_NEXT(other, link);
 	}
+	return true;
 }
 
 static int receive(const struct event *event, const struct wt_mpi_request *own,
 		   const struct wt_mpi_envelope *envelope, struct wt_mpi_half *half)
 {
-	count_earlier(event->rank, own, envelope, half);
+	if (!count_earlier(event->rank, own, envelope, half))
+		event->rank->decoder->guessed++;
 	half->wait_until = event->time;
 	return wt_mpi_receive(event->rank, envelope, half, event->lane);
 }

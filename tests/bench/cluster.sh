@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: MIT
-# Reading a large job: `report` on 10,000 ranks against one stream, and both commands on one core
+# Reading a large job: `report` on 10,000 ranks against one stream, and it and `export` on one core
 # against all.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
@@ -42,6 +42,7 @@ compare() {
 make_job many "$RANKS" "$RECORDS"
 make_job one 1 $((RECORDS / 4))
 make_job few 16 $((RECORDS / 10))
+make_job some $((RANKS / 5)) $((RECORDS / 5))
 
 printf '%-34s %6s %6s %6s %6s\n' "M records a second" "1 core" "$(nproc)" ratio MiB
 compare "report, one stream" $((RECORDS / 4)) report one
@@ -50,4 +51,16 @@ expect_text out 'Unmatched sends: 0'
 compare "report --json, $RANKS ranks" "$RECORDS" report --json many
 for format in perfetto paraver csv; do
 	compare "export -f $format, 16 ranks" $((RECORDS / 10)) export few -f $format -o exported
+	compare "export -f $format, $((RANKS / 5)) ranks" $((RECORDS / 5)) export some -f $format -o exported
 done
+
+# A real job's records have fields, which Perfetto gets as arguments.
+if [ -x "$BUILD/tests/bench/mpi-pingpong" ] && (($(nproc) > 1)); then
+	OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_plm_rsh_agent=false \
+		wavetap record --json -o pingpong -- "${MPIRUN:-mpirun}" -n 2 \
+		"$BUILD/tests/bench/mpi-pingpong" 20000 >out
+	records=$(sed 1d out | jq .records)
+	for format in perfetto paraver csv; do
+		compare "export -f $format, ping-pong" "$records" export pingpong -f $format -o exported
+	done
+fi

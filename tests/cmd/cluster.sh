@@ -130,7 +130,7 @@ test_shuffled_receives_keep_their_arrows() {
 	"mpirun.$MPI" -n 2 "${JOB[@]}"
 	expect_the_same_in_time_order
 	for row in 1 2; do
-		expect_equal "$(communications | awk -v row=$row '$1 == row' | sort -sk2n | cut -d ' ' -f 5)" "$(seq 450)"
+		expect_equal "$(communications | awk -v row=$row '$1 == row && !$6' | sort -sk2n | cut -d ' ' -f 5)" "$(seq 450)"
 	done
 	need_perfetto
 	wavetap export run -o t.pftrace
@@ -139,6 +139,16 @@ test_shuffled_receives_keep_their_arrows() {
 		extract_arg(a.arg_set_id, 'debug.bytes') || ' ' || (b.ts + b.dur - a.ts)
 		from flow join slice a on a.id = slice_out join slice b on b.id = slice_in" >flows || exit
 	expect_equal "$(sort flows)" "$(communications | awk '{ print "MPI_Send MPI_Wait", $5, $4 - $2 }' | sort)"
+}
+
+test_too_many_receives_of_one_envelope_are_told_of() {
+	make-shape run requests 4100
+	report 0
+	expect_text err '^wavetap: run: 3 receives completed before more than 4096 earlier requests'
+	rm -r run
+	make-shape run tags 4100
+	report 0
+	expect_json out '.problems == [] and .messages.matched == 4100'
 }
 
 test_the_late_rank_is_named() {

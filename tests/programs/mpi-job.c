@@ -100,12 +100,16 @@ static void receive_variously(MPI_Comm reversed)
 	MPI_Sendrecv(data[0], 10, MPI_BYTE, 0, 9, data[1], 64, MPI_BYTE, 0, 9, WORLD, IGNORE);
 }
 
-/* The n-th message has n bytes. Their receives, some of them wildcards, end in any order. */
+/*
+ * The n-th message of tag 0 has n bytes. Their receives, some of them wildcards,
+ * end in any order. In the second half, many others are outstanding meanwhile.
+ */
 static void shuffle(void)
 {
-	enum { ROUNDS = 150, EACH = 3 };
+	enum { ROUNDS = 150, EACH = 3, OTHERS = 70 };
 	static char buffers[EACH + 1][ROUNDS * EACH + 1];
 	unsigned int seed = rank + 1;
+	MPI_Request others[OTHERS];
 
 	MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
 	MPI_Send(buffers[EACH], -1, MPI_BYTE, next, 0, WORLD);
@@ -113,6 +117,8 @@ static void shuffle(void)
 		int first = rand_r(&seed) % 2 ? rand_r(&seed) % EACH : 0;
 		MPI_Request requests[EACH];
 
+		for (int i = 0; round == ROUNDS / 2 && i < OTHERS; i++)
+			MPI_Irecv(NULL, 0, MPI_BYTE, previous, 1 + i, WORLD, &others[i]);
 		for (int i = 0; i < EACH; i++)
 			MPI_Irecv(buffers[i], sizeof(buffers[i]), MPI_BYTE,
 				  rand_r(&seed) % 4 ? previous : MPI_ANY_SOURCE, 0, WORLD,
@@ -121,6 +127,10 @@ static void shuffle(void)
 			MPI_Send(buffers[EACH], round * EACH + i + 1, MPI_BYTE, next, 0, WORLD);
 		for (int i = 0; i < EACH; i++)
 			MPI_Wait(&requests[(first + i) % EACH], IGNORE);
+	}
+	for (int i = OTHERS; i--;) {
+		MPI_Send(NULL, 0, MPI_BYTE, next, 1 + i, WORLD);
+		MPI_Wait(&others[i], IGNORE);
 	}
 }
 
