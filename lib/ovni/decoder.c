@@ -130,8 +130,11 @@ static ptrdiff_t decode_ahead(struct wt_stream *stream, const struct wt_record *
 
 		if (likely(apply_plain(thread, record, rule)))
 			continue;
-		if (!may_run_ahead(thread, rule))
+		if (!may_run_ahead(thread, rule)) {
+			/* Its payload is needed at its turn, which is soon. */
+			__builtin_prefetch(record->data);
 			break;
+		}
 		err = apply(thread, record);
 		if (err)
 			return err;

@@ -19,6 +19,9 @@
 #define WINDOW_SIZE_MAX (64 << 10)
 #define BATCH_SIZE_MIN	16
 
+/* With many streams, a window has left the nearer caches long before its end is reached. */
+#define PREFETCH_DISTANCE 768
+
 struct wt_ovni_late_event {
 	uint64_t clock, offset;
 	uint8_t bytes[];
@@ -184,6 +187,7 @@ static int give_run(struct wt_ovni_stream *self, const uint8_t *first, uint64_t 
 	while (record < full && (size_t)(end - event) >= WT_OVNI_JUMBO_HEADER_SIZE) {
 		uint64_t clock = wt_ovni_clock(event);
 
+		__builtin_prefetch(event + PREFETCH_DISTANCE);
 		size = wt_ovni_event_size(event);
 		if (unlikely(clock < newest || clock > due || size > (size_t)(end - event)))
 			break;
