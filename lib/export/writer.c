@@ -10,12 +10,16 @@
 #include "util/conveyor.h"
 #include "util/error.h"
 
-/* Large enough to make system calls rare, and small enough to stay in the cache. */
-#define BUFFER_SIZE    (128 << 10)
+/*
+ * Large enough to make system calls rare, and small enough to stay in the cache.
+ * Writes end at its multiples, which saves the page cache a third of its work.
+ */
+#define WRITE_UNIT     (128 << 10)
+#define BUFFER_SIZE    (WRITE_UNIT + WT_WRITER_SMALL)
 #define ALLOCATION_MAX (16 << 20)
 
 /* Large enough that waking a thread costs little. */
-#define BEHIND_SIZE (256 << 10)
+#define BEHIND_SIZE (2 * WRITE_UNIT + WT_WRITER_SMALL)
 
 struct wt_behind {
 	struct wt_conveyor conveyor;
@@ -60,7 +64,7 @@ void wt_writer_free(struct wt_writer *writer)
 /* This halves the kernel's work for a write. Whether the space is there, the write will say. */
 static void allocate_ahead(struct wt_writer *writer)
 {
-	if (!writer->allocates || writer->written < MAX(writer->allocated, BUFFER_SIZE))
+	if (!writer->allocates || writer->written < MAX(writer->allocated, WRITE_UNIT))
 		return;
 	writer->allocated = writer->written + MIN(writer->written, ALLOCATION_MAX);
 	writer->allocates = !fallocate(writer->fd, FALLOC_FL_KEEP_SIZE, (off_t)writer->written,
@@ -103,6 +107,7 @@ int wt_writer_flush(struct wt_writer *writer)
 		check(writer, wt_conveyor_drain(&writer->behind->conveyor));
 	if (!*writer->error)
 		check(writer, write_all(writer, writer->buffer, writer->at));
+	writer->offset += writer->at - writer->buffer;
 	writer->at = writer->buffer;
 	return *writer->error;
 }
@@ -127,18 +132,33 @@ static void start_behind(struct wt_writer *writer)
 	}
 }
 
-/* Trades the full buffer for one that has been written. */
-static void hand_over(struct wt_writer *writer)
+/* Trades the buffer, of which @size bytes are to be written, for one that has been. */
+static void hand_over(struct wt_writer *writer, size_t size)
 {
 	struct wt_conveyor *conveyor = &writer->behind->conveyor;
 	struct slot *slot = &writer->behind->slots[wt_conveyor_slot(conveyor)];
 
-	*slot = (struct slot){ writer->buffer, writer->at, writer->end };
+	*slot = (struct slot){ writer->buffer, writer->buffer + size, writer->end };
 	check(writer, wt_conveyor_pass(conveyor));
 	slot = &writer->behind->slots[wt_conveyor_slot(conveyor)];
-	writer->at = writer->buffer = slot->buffer;
+	writer->buffer = slot->buffer;
 	writer->end = slot->end;
 	slot->buffer = NULL;
+}
+
+/* Writes up to the last multiple of WRITE_UNIT, and keeps the rest. */
+static void write_units(struct wt_writer *writer)
+{
+	const size_t used = writer->at - writer->buffer;
+	const size_t kept = MIN((writer->offset + used) % WRITE_UNIT, used);
+	const char *rest = writer->at - kept;
+
+	if (writer->behind)
+		hand_over(writer, used - kept);
+	else
+		check(writer, write_all(writer, writer->buffer, rest));
+	writer->offset += used - kept;
+	writer->at = (char *)memmove(writer->buffer, rest, kept) + kept;
 }
 
 char *wt_writer_make_room(struct wt_writer *writer, size_t size)
@@ -148,10 +168,11 @@ char *wt_writer_make_room(struct wt_writer *writer, size_t size)
 	if (!writer->behind && writer->workers && writer->workers->wanted &&
 	    writer->written >= BEHIND_SIZE)
 		start_behind(writer);
-	if (writer->behind && !*writer->error)
-		hand_over(writer);
-	else
-		wt_writer_flush(writer);
+	if (!*writer->error)
+		write_units(writer);
+	if (size <= (size_t)(writer->end - writer->at))
+		return writer->at;
+	wt_writer_flush(writer);
 	if (size <= (size_t)(writer->end - writer->buffer))
 		return writer->at;
 	larger = realloc(writer->buffer, size);

@@ -24,6 +24,7 @@ struct wt_writer {
 	const char *name; /* for messages */
 	bool allocates;	  /* disk space ahead of the writes; the owner truncates to `written` */
 	uint64_t written, allocated;
+	uint64_t offset; /* of the buffer in the file */
 	struct wt_workers
 		*workers; /* or NULL: they may write some buffers while the next is filled */
 	struct wt_behind *behind; /* once they do */
