@@ -117,6 +117,7 @@ static WT_INLINE uint64_t place_in_time(struct paraver *paraver, int64_t time)
 static WT_INLINE void commit_changes(struct paraver *paraver, size_t count)
 {
 	paraver->next += count;
+	wt_conveyor_claim_ahead(paraver->next);
 	if (unlikely(paraver->next >= paraver->limit))
 		pass_block(paraver);
 }

@@ -8,14 +8,12 @@
 #ifndef WT_WRITER_H
 #define WT_WRITER_H
 
-#include "util/util.h"
+#include "util/conveyor.h"
 
 /* Reserving this much never fails. */
 #define WT_WRITER_SMALL 4096
 /* What one of the functions for numbers may write, some of it past the end that it returns. */
 #define WT_NUMBER_ROOM 32
-
-struct wt_workers;
 
 struct wt_writer {
 	char *at, *end, *buffer;
@@ -48,6 +46,7 @@ static WT_INLINE char *wt_reserve(struct wt_writer *writer, size_t size)
 static WT_INLINE void wt_commit(struct wt_writer *writer, char *end)
 {
 	writer->at = end;
+	wt_conveyor_claim_ahead(end);
 }
 
 void wt_writer_printf(struct wt_writer *writer, const char *format, ...) WT_PRINTF(2, 3);

@@ -86,6 +86,8 @@ static void add_run(struct block *block, struct wt_mpi_thread *thread,
 	for (size_t i = 0; i < count; i++) {
 		uint32_t size = MIN(records[i].size, PAYLOAD_MAX);
 
+		wt_conveyor_claim_ahead(&copies[i]);
+		wt_conveyor_claim_ahead(payload);
 		copies[i] = (struct wt_record){ records[i].time, records[i].type, size, payload };
 		copy(payload, records[i].data, size);
 		payload += size;

@@ -170,6 +170,9 @@ int wt_chunk_read(struct wt_buffer *raw, ZSTD_DCtx *zstd, const struct wt_chunk 
 		return -EBADMSG;
 	if (wt_array_reserve(raw, size + 1))
 		return -ENOMEM;
+	/* Another core may have read this memory last. One sweep takes it back faster than zstd's
+	 * stores. */
+	memset(raw->items, 0, size);
 	if (size &&
 	    ZSTD_decompressDCtx(zstd, raw->items, size, stored, header->stored_size) != size)
 		return -EBADMSG;

@@ -94,6 +94,8 @@ int wt_unpack(struct wt_unpacker *unpacker, struct wt_record *records)
 	size_t count = MIN(unpacker->count - unpacker->next, WT_UNPACK_MAX);
 	uint64_t words[WT_UNPACK_MAX], time = unpacker->time;
 
+	for (unsigned int plane = 0; plane < WT_PLANES; plane++)
+		__builtin_prefetch(unpacker->planes[plane] + unpacker->next + 2 * WT_UNPACK_MAX);
 	wt_planes_to_words(unpacker->planes, unpacker->next, count, words);
 	for (size_t i = 0; i < count; i++) {
 		struct wt_record record = {

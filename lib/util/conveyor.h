@@ -21,6 +21,22 @@ struct wt_conveyor {
 	int error;
 };
 
+/*
+ * For the owner to call wherever it writes to a block. A worker has read what lies
+ * ahead, and taking that back from its cache can stall each store for 100 ns.
+ */
+static WT_INLINE void wt_conveyor_claim_ahead(const void *at)
+{
+	const size_t distance = 2048;
+
+#ifdef __x86_64__
+	/* The built-in needs a compiler flag for this. Processors without it ignore it. */
+	__asm__("prefetchw (%0)" : : "r"((uintptr_t)at + distance));
+#else
+	__builtin_prefetch((const void *)((uintptr_t)at + distance), 1);
+#endif
+}
+
 /* The one that is the owner's to fill. */
 static inline size_t wt_conveyor_slot(const struct wt_conveyor *conveyor)
 {
