@@ -140,6 +140,22 @@ test_sigkill_leaves_no_hold_and_no_halt() {
 	done
 }
 
+test_the_scanner_undoes_the_work_of_a_killed_keeper() {
+	local keeper status=0
+	two_waves 9 | gpu ses=4 cus=16
+	wavetap waves --halt --sgprs -n 1000000 --rate 10000 2>err &
+	wait_until knob_is halted 1
+	keeper=$(tr -d ' ' <"/proc/$!/task/$!/children")
+	wait_until eval "stopped_while_halting $! && grep -q '^State:.S' /proc/$keeper/status && knob_is halted 1"
+	kill -KILL "$keeper"
+	wait_until grep -q '^State:.Z' "/proc/$keeper/status"
+	kill -CONT $!
+	wait $! || status=$?
+	expect_equal $status 1
+	expect_text err 'its keeper process was killed'
+	expect_gpu_left_alone
+}
+
 as=()
 trap unload_mocks EXIT
 run_tests "$@"
