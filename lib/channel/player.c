@@ -23,7 +23,7 @@ static int pause_until(struct wt_player *player, int64_t deadline)
 
 	pthread_mutex_lock(&replay->lock);
 	while (!player->is_stopping && deadline > wt_monotonic_ns())
-		wt_cond_wait_until(&replay->stopping, &replay->lock, deadline);
+		wt_cond_wait_until(&player->stopping, &replay->lock, deadline);
 	if (player->is_stopping)
 		err = -ECANCELED;
 	pthread_mutex_unlock(&replay->lock);
@@ -72,6 +72,7 @@ static int play_records(struct wt_stream *stream, const struct wt_record *record
 	struct wt_player *player = stream->output;
 	int err = 0;
 
+	wt_tape_unlock(&player->head);
 	for (const struct wt_record *record = records; !err && record < records + count; record++) {
 		int64_t time = record->time + player->shift;
 
@@ -80,6 +81,7 @@ static int play_records(struct wt_stream *stream, const struct wt_record *record
 			err = wavetap_feed_add(player->feed, (uint64_t)time, record->type,
 					       record->data, record->size);
 	}
+	wt_tape_lock(&player->head);
 	return err;
 }
 
@@ -123,33 +125,38 @@ static int play_input(struct wt_player *player, struct wavetap_input *input)
 	static const int no_error;
 	struct wt_consumer consumer = { play_records, play_event, NULL, &no_error };
 	struct wt_input_channel *channel;
+	size_t first = 0, count;
 	int err;
 
 	if (player->channel >= input->channels.count)
 		return wt_fail(-ESTALE, "%s has changed since the replay began", input->path);
 	channel = input->channels.items[player->channel];
-	/* Only our streams are merged, so the others are never even read. */
-	input->streams.count = 0;
-	for (size_t i = 0; i < channel->streams.count; i++) {
-		channel->streams.items[i]->output = player;
-		if (player->stream == WT_ALL_STREAMS || player->stream == i)
-			input->streams.items[input->streams.count++] = channel->streams.items[i];
+	if (player->stream != WT_ALL_STREAMS) {
+		first = MIN(player->stream, channel->streams.count);
+		count = first < channel->streams.count;
+	} else {
+		count = channel->streams.count;
 	}
-	err = define_all(player, channel) ?: wt_input_merge(input, &consumer);
-	if (!err && wavetap_input_is_damaged(input))
-		return wt_fail(-EBADMSG, "%s", wavetap_input_problem(input, 0));
-	return err;
+	for (size_t i = first; i < first + count; i++)
+		channel->streams.items[i]->output = player;
+	err = define_all(player, channel);
+	if (err || !count)
+		return err;
+	return wt_input_merge_some(input, channel->streams.items + first, count, &consumer);
 }
 
 static void *play(void *argument)
 {
 	struct wt_player *player = argument;
-	struct wavetap_input *input = NULL;
-	int err = wavetap_input_open(player->replay->path, &input) ?: play_input(player, input);
+	struct wt_tape_head *head = &player->head;
+	int err;
 
+	wt_tape_lock(head);
+	err = wt_tape_load(head, player->replay->path) ?: play_input(player, head->tape->input);
+	wt_tape_unlock(head);
 	if (err != -ECANCELED)
-		wavetap_feed_end(player->feed, err ? wavetap_error() : NULL);
-	wavetap_input_close(input);
+		wavetap_feed_end(player->feed, err ? wavetap_error() : head->damage);
+	wt_tape_put(head->tape);
 	return NULL;
 }
 
@@ -158,26 +165,48 @@ static struct wt_player *player_of(const struct wavetap_call *call)
 	return &((struct wt_replay_device *)call->context)->players[call->channel];
 }
 
-static int start(struct wavetap_call *call)
+/* With the replay's lock. */
+static int join_round(struct wt_player *player)
 {
-	struct wt_player *player = player_of(call);
 	struct wavetap_replay *replay = player->replay;
-	int err;
 
-	player->feed = call->feed;
-	player->now = wt_monotonic_ns();
-	player->room = 0;
-	pthread_mutex_lock(&replay->lock);
 	if (player->round == replay->round || player->now - replay->round_start > ROUND_NS) {
+		struct wt_tape *tape = wt_tape_new();
+
+		if (!tape)
+			return wt_no_memory();
+		wt_tape_put(replay->tape);
+		replay->tape = tape;
 		replay->round++;
 		replay->round_start = player->now;
 	}
 	player->round = replay->round;
 	player->shift = replay->round_start - replay->origin;
+	player->head = (struct wt_tape_head){ wt_tape_get(replay->tape) };
 	player->is_stopping = false;
-	pthread_mutex_unlock(&replay->lock);
+	return 0;
+}
+
+static int start(struct wavetap_call *call)
+{
+	struct wt_player *player = player_of(call);
+	int err;
+
+	player->feed = call->feed;
+	player->now = wt_monotonic_ns();
+	player->room = 0;
+	pthread_mutex_lock(&player->replay->lock);
+	err = join_round(player);
+	pthread_mutex_unlock(&player->replay->lock);
+	if (err)
+		return err;
+	wt_cond_init(&player->stopping);
 	err = pthread_create(&player->thread, NULL, play, player);
-	return err ? wt_fail(-err, "cannot make a thread: %s", strerror(err)) : 0;
+	if (!err)
+		return 0;
+	pthread_cond_destroy(&player->stopping);
+	wt_tape_put(player->head.tape);
+	return wt_fail(-err, "cannot make a thread: %s", strerror(err));
 }
 
 static int stop(struct wavetap_call *call)
@@ -186,9 +215,10 @@ static int stop(struct wavetap_call *call)
 
 	pthread_mutex_lock(&player->replay->lock);
 	player->is_stopping = true;
-	pthread_cond_broadcast(&player->replay->stopping);
+	pthread_cond_broadcast(&player->stopping);
 	pthread_mutex_unlock(&player->replay->lock);
 	pthread_join(player->thread, NULL);
+	pthread_cond_destroy(&player->stopping);
 	return 0;
 }
 

@@ -8,6 +8,10 @@
 #include "util/error.h"
 
 #define REPLAY_KIND "replay"
+/* Each takes two threads, and a ring and a descriptor in each reader. */
+#define CHANNELS_MAX 2048
+/* In all. Each thread's channel has those of its whole process. */
+#define DEFINITIONS_MIB_MAX 1024
 
 /* An input's names may hold anything. @suffix survives when the name is cut. */
 static void make_name(char name[WAVETAP_NAME_SIZE], const char *prefix, const char *text,
@@ -36,7 +40,7 @@ static struct wt_replay_device *find_place(struct wavetap_replay *replay, struct
 					   const char *owner, const char *channel)
 {
 	char name[WAVETAP_NAME_SIZE], suffix[16] = "";
-	struct wt_replay_device *device;
+	struct wt_replay_device *device, *first = NULL;
 
 	for (unsigned int next = 2;; snprintf(suffix, sizeof(suffix), ".%u", next++)) {
 		make_name(name, "replay-", owner, suffix);
@@ -45,6 +49,12 @@ static struct wt_replay_device *find_place(struct wavetap_replay *replay, struct
 			break;
 		if (has_place(device, channel))
 			return device;
+		/* Those before the last were of no use to earlier channels. */
+		if (first)
+			first->last_number = next - 1;
+		else
+			next = MAX(next, device->last_number);
+		first = first ?: device;
 	}
 	device = wt_array_add_new(&replay->devices);
 	if (!device)
@@ -88,6 +98,7 @@ static int add_player(struct wavetap_replay *replay, struct wt_map *by_name,
 	device = find_place(replay, by_name, channel->desc.device ?: pid, desc.name);
 	if (!device)
 		return wt_no_memory();
+	device->definitions_size += player->definitions_size;
 	device->descs[device->count] = desc;
 	device->players[device->count++] = *player;
 	return 0;
@@ -131,6 +142,8 @@ static int lay_out(struct wavetap_replay *replay, const struct wavetap_input *in
 		struct wt_input_channel *channel = input->channels.items[i];
 		struct wt_player player = { replay, i, WT_ALL_STREAMS };
 
+		wt_array_for_each(definition, &channel->definitions)
+			player.definitions_size += definition->size;
 		if (!must_be_split(channel))
 			err = add_player(replay, &by_name, channel, &player);
 		else
@@ -178,6 +191,35 @@ static int survey(struct wavetap_replay *replay, const char *path)
 	return err;
 }
 
+static bool is_chosen(const struct wavetap_replay *replay, const struct wt_replay_device *device)
+{
+	return !replay->options.device || !strcmp(replay->options.device, device->name);
+}
+
+static int refuse_size(const struct wavetap_replay *replay, const char *path, size_t size,
+		       size_t most, const char *unit)
+{
+	return wt_fail(-E2BIG,
+		       "%s gives %zu %s, and a replay has at most %zu; choose a device, such as %s",
+		       path, size, unit, most, replay->devices.items[0]->name);
+}
+
+static int check_size(const struct wavetap_replay *replay, const char *path)
+{
+	size_t channels = 0, bytes = 0;
+
+	wt_array_for_each(device, &replay->devices) {
+		channels += is_chosen(replay, *device) ? (*device)->count : 0;
+		bytes += is_chosen(replay, *device) ? (*device)->definitions_size : 0;
+	}
+	if (channels > CHANNELS_MAX)
+		return refuse_size(replay, path, channels, CHANNELS_MAX, "channels");
+	if (bytes >> 20 > DEFINITIONS_MIB_MAX)
+		return refuse_size(replay, path, bytes >> 20, DEFINITIONS_MIB_MAX,
+				   "MiB of definitions");
+	return 0;
+}
+
 static int open_devices(struct wavetap_replay *replay, const char *path)
 {
 	const char *only = replay->options.device;
@@ -196,7 +238,7 @@ static int open_devices(struct wavetap_replay *replay, const char *path)
 		};
 		int err;
 
-		if (only && strcmp(only, device->name) != 0)
+		if (!is_chosen(replay, device))
 			continue;
 		err = wavetap_provider_open(&options, &device->provider);
 		if (err)
@@ -220,9 +262,9 @@ int wavetap_replay_open(const char *path, const struct wavetap_replay_options *o
 	if (!self)
 		return wt_no_memory();
 	*self = (struct wavetap_replay){ .lock = PTHREAD_MUTEX_INITIALIZER };
-	wt_cond_init(&self->stopping);
 	err = wt_library_check() ?: wt_copy_options(&self->options, sizeof(self->options), options);
 	err = err ?: survey(self, path);
+	err = err ?: check_size(self, path);
 	err = err ?: open_devices(self, path);
 	if (err) {
 		wavetap_replay_close(self);
@@ -241,6 +283,7 @@ void wavetap_replay_close(struct wavetap_replay *replay)
 		free(*device);
 	}
 	wt_array_free(&replay->devices);
+	wt_tape_put(replay->tape);
 	free(replay->path);
 	free(replay);
 }
