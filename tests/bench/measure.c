@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * measure SECONDS COMMAND...: prints its CPU time in ms, its peak memory in MiB and its status.
- * Its output goes to the files `out` and `err`. It is killed after SECONDS of CPU time.
+ * Its output is dropped, and its messages go to the file `err`. It is killed after SECONDS of CPU
+ * time.
  */
 #include <err.h>
 #include <stdio.h>
@@ -40,7 +41,7 @@ int main(int argc, char **argv)
 		alarm(WALL_PER_CPU * seconds);
 		limit(RLIMIT_CPU, seconds);
 		limit(RLIMIT_FSIZE, FILE_MAX);
-		if (freopen("out", "w", stdout) && freopen("err", "w", stderr))
+		if (freopen("/dev/null", "w", stdout) && freopen("err", "w", stderr))
 			execvp(argv[2], argv + 2);
 		err(127, "%s", argv[2]);
 	}

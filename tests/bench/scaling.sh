@@ -22,7 +22,7 @@ dump-json trace wavetap dump --json trace
 perfetto trace wavetap export -f perfetto -o export trace
 paraver trace wavetap export -f paraver -o export trace
 csv trace wavetap export -f csv -o export trace
-window trace wavetap export -f csv --from 1ns --to 1h -o export trace
+window trace wavetap export -f csv --to 1h -o export trace
 replay trace library-read replay trace
 ascend msprof library-read ascend trace
 waves umr wavetap waves --gfx 11 trace
@@ -45,7 +45,7 @@ run_jobs() {
 		# shellcheck disable=SC2086 # It is several words.
 		printf ' %s' "$(measure "$CPU_SECONDS_MAX" $command </dev/null)" >>"results/$job"
 		grep -qE ' [03]$' "results/$job" || tail -n 1 err | cut -c -200 >"results/$job.error"
-		rm -rf out export
+		rm -rf export
 	done <<<"$ALL_JOBS"
 }
 
