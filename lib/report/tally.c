@@ -75,6 +75,7 @@ static WT_INLINE void add_sample(struct wt_tally *tally, struct wt_lane *lane,
 
 	if (unlikely(!usage || !whole))
 		return;
+	wt_conveyor_claim_ahead(tally->next);
 	*tally->next++ =
 		(struct wt_sample){ usage, whole, sums.total_ns, sums.self_ns, sums.count };
 	if (unlikely(tally->next == tally->end))
