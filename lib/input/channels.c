@@ -133,6 +133,14 @@ int wt_channel_add_stream(struct wt_channel *channel, struct wt_stream *stream)
 	return err ?: wt_array_add(&channel->input->streams, stream);
 }
 
+void wt_hold_put(struct wt_hold *hold)
+{
+	if (!hold || --hold->holders)
+		return;
+	free(hold->data);
+	free(hold);
+}
+
 const char *wt_channel_property(const struct wt_channel *channel, const char *key)
 {
 	const struct wt_input_channel *whole = wt_input_channel(channel);

@@ -34,45 +34,69 @@ static int check_readable(const char *path, struct stat *status)
 	return status->st_size ? 0 : wt_fail(-ENODATA, "%s is empty", path);
 }
 
-/* A file is of the first format that claims it, but in a folder each may find files of its own. */
-static int recognise(const char *path, bool is_folder, const struct wt_source **found)
+/* The first source that recognises @path, or with @after the first after that; or NULL. */
+static const struct wt_source *find_source(const char *path, const struct wt_source *after)
+{
+	wt_for_each_system(system) {
+		for (const struct wt_source *const *at = system->sources; at && *at; at++) {
+			if (!after && (*at)->recognises(path))
+				return *at;
+			if (after == *at)
+				after = NULL;
+		}
+	}
+	return NULL;
+}
+
+static int refuse_unknown(const char *path)
 {
 	char known[512] = "";
 
-	*found = NULL;
 	wt_for_each_system(system) {
 		for (const struct wt_source *const *at = system->sources; at && *at; at++) {
 			size_t used = strlen(known);
 
 			snprintf(known + used, sizeof(known) - used, "%s%s", used ? ", or " : "",
 				 (*at)->name);
-			if ((*found && !is_folder) || !(*at)->recognises(path))
-				continue;
-			if (*found)
-				return wt_fail(
-					-EMEDIUMTYPE,
-					"%s holds both %s and %s, which cannot be read as one: "
-					"name a file or folder within it, or move one out",
-					path, (*found)->name, (*at)->name);
-			*found = *at;
 		}
 	}
-	if (!*found)
-		return wt_fail(-EMEDIUMTYPE, "%s is of no known format: expected %s", path, known);
-	return 0;
+	return wt_fail(-EMEDIUMTYPE, "%s is of no known format: expected %s", path, known);
 }
 
-int wavetap_input_open(const char *path, struct wavetap_input **input)
+/* In a folder, each source may find files of its own. */
+static int refuse_mixture(const struct wavetap_input *input)
 {
-	const struct wt_source *source = NULL;
+	const struct wt_source *other = input->is_claimed ? NULL :
+							    find_source(input->path, input->source);
+
+	if (!other)
+		return 0;
+	return wt_fail(-EMEDIUMTYPE,
+		       "%s holds both %s and %s, which cannot be read as one: "
+		       "name a file or folder within it, or move one out",
+		       input->path, input->source->name, other->name);
+}
+
+int wavetap_input_open(const char *path, struct wavetap_input **result)
+{
+	struct wavetap_input *input = NULL;
+	const struct wt_source *source;
 	struct stat status;
 	int err = check_readable(path, &status);
 
-	err = err ?: recognise(path, S_ISDIR(status.st_mode), &source);
-	err = err ?: wt_input_open_with(source, path, input);
-	if (!err)
-		(*input)->is_on_disk = true;
-	return err;
+	if (err)
+		return err;
+	source = find_source(path, NULL);
+	err = source ? wt_input_open_with(source, path, &input) : refuse_unknown(path);
+	if (!err && S_ISDIR(status.st_mode))
+		err = refuse_mixture(input);
+	if (err) {
+		wavetap_input_close(input);
+		return err;
+	}
+	input->is_on_disk = true;
+	*result = input;
+	return 0;
 }
 
 int wt_input_open_with(const struct wt_source *source, const char *path,
@@ -167,6 +191,11 @@ bool wt_input_skips_report(const struct wavetap_input *input)
 void wt_input_set_unix_time(struct wavetap_input *input)
 {
 	input->is_unix_time = true;
+}
+
+void wt_input_claim_folder(struct wavetap_input *input)
+{
+	input->is_claimed = true;
 }
 
 void wt_input_add_lost(struct wavetap_input *input, uint64_t lost)

@@ -68,6 +68,15 @@ struct wt_break {
 	uint64_t lost;
 };
 
+/* Memory that lasts until the last of its holders lets go. Only the reading's own thread counts. */
+struct wt_hold {
+	size_t holders, size;
+	void *data;
+};
+
+/* @hold may be NULL. */
+void wt_hold_put(struct wt_hold *hold);
+
 /* How the reading moves between the streams, which tells a source what to read ahead. */
 enum wt_pace {
 	WT_PACE_IN_TIME,
@@ -94,6 +103,7 @@ struct wt_stream {
 	int (*refill)(struct wt_stream *stream);
 	enum wt_batch_kind batch;
 	const struct wt_record *next, *end;
+	struct wt_hold *hold; /* or NULL: where the data of the batch's records lie */
 
 	/* Optional: the byte offset in the file of @record, of the current batch. */
 	uint64_t (*offset)(const struct wt_stream *stream, const struct wt_record *record);
@@ -162,6 +172,8 @@ struct wt_format {
 
 /* Says that times count from the Unix epoch. */
 void wt_input_set_unix_time(struct wavetap_input *input);
+/* Says that the folder holds nothing else, which saves looking for other formats in it. */
+void wt_input_claim_folder(struct wavetap_input *input);
 /* Counts records that are lost at no known place. */
 void wt_input_add_lost(struct wavetap_input *input, uint64_t lost);
 int wt_input_add_channel(struct wavetap_input *input, const struct wt_channel_desc *desc,

@@ -63,7 +63,7 @@ struct wavetap_input {
 
 	enum wt_order order; /* from the first record on */
 	int64_t settled;
-	bool is_on_disk, skips_report, is_unix_time, was_read, is_damaged;
+	bool is_on_disk, is_claimed, skips_report, is_unix_time, was_read, is_damaged;
 	uint64_t records, lost;
 	int64_t origin, end; /* both 0 if there is no record or break */
 	struct wt_messages damage, warnings, notes;

@@ -54,7 +54,7 @@ static void close_decoder(void *context)
 {
 	struct wt_mpi_decoder *decoder = context;
 
-	free(decoder->relay);
+	wt_mpi_relay_free(decoder->relay);
 	wt_declared_format.close(decoder->declared);
 	wt_array_for_each(job, &decoder->jobs) {
 		wt_mpi_collectives_finish(*job);

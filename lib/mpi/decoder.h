@@ -228,12 +228,14 @@ size_t wt_mpi_patterns_accepting(const struct wt_mpi_rank *rank,
 
 /* relay.c: wt_mpi_follow() on another thread */
 
-/* NULL if there is no CPU or no memory to spare. It is for free(), once the workers have stopped. */
+/* NULL if there is no CPU or no memory to spare. The last two take that. */
 struct wt_mpi_relay *wt_mpi_relay_new(struct wt_workers *workers);
 int wt_mpi_relay_add(struct wt_mpi_relay *relay, struct wt_mpi_thread *thread,
 		     const struct wt_record *records, size_t count);
-/* Returns once all have been followed. @relay may be NULL. */
+/* Returns once all have been followed. */
 int wt_mpi_relay_drain(struct wt_mpi_relay *relay);
+/* Once the workers have stopped. */
+void wt_mpi_relay_free(struct wt_mpi_relay *relay);
 
 /* messages.c */
 

@@ -8,6 +8,8 @@
 /* Beyond these, looking at every request for each receive would take too long. */
 #define FEW_REQUESTS 64
 
+#define PREFETCH_DISTANCE 1024
+
 struct event {
 	struct wt_mpi_thread *thread;
 	struct wt_mpi_rank *rank;
@@ -381,6 +383,8 @@ int wt_mpi_follow(struct wt_mpi_thread *thread, const struct wt_record *records,
 		};
 		const struct wt_mpi_meaning *meaning = meaning_of(decoder, record->type);
 
+		/* Another core may have decompressed it. */
+		__builtin_prefetch((const char *)record->data + PREFETCH_DISTANCE);
 		if (!meaning)
 			continue;
 		if (unlikely(!event.rank->is_seen))

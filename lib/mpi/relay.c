@@ -1,24 +1,24 @@
 // SPDX-License-Identifier: MIT
 /*
  * Without arrows, following records across ranks shares nothing with drawing
- * them, and takes about as long. So copies of them go to a second thread.
+ * them, and takes about as long. So copies of them go to a second thread. Their
+ * data stay where the source has put them, which drawing then never reads.
  */
 #include "mpi/decoder.h"
 #include "util/conveyor.h"
 #include "util/error.h"
 
 #define BLOCK_RECORDS 4096
-/* No member that is followed lies beyond this. */
-#define PAYLOAD_MAX sizeof(struct wt_mpi_awaited)
+#define HELD_SIZE_MAX (4u << 20)
 
 struct block {
-	size_t run_count, record_count, payloads_size;
-	struct {
+	size_t run_count, record_count, held_size;
+	struct run {
 		struct wt_mpi_thread *thread;
+		struct wt_hold *hold;
 		size_t count;
 	} runs[BLOCK_RECORDS];
 	struct wt_record records[BLOCK_RECORDS];
-	uint8_t payloads[BLOCK_RECORDS * PAYLOAD_MAX];
 };
 
 struct wt_mpi_relay {
@@ -52,72 +52,79 @@ struct wt_mpi_relay *wt_mpi_relay_new(struct wt_workers *workers)
 	return relay;
 }
 
+static void empty(struct block *block)
+{
+	for (size_t i = 0; i < block->run_count; i++)
+		wt_hold_put(block->runs[i].hold);
+	block->run_count = block->record_count = block->held_size = 0;
+}
+
+void wt_mpi_relay_free(struct wt_mpi_relay *relay)
+{
+	for (size_t i = 0; relay && i < WT_CONVEYOR_SLOTS; i++)
+		empty(&relay->blocks[i]);
+	free(relay);
+}
+
 /* Following fails in only one way, whose cause the other thread has kept to itself. */
 static int hand_over(struct wt_mpi_relay *relay)
 {
 	int err = wt_conveyor_pass(&relay->conveyor);
-	struct block *block = &relay->blocks[wt_conveyor_slot(&relay->conveyor)];
 
-	block->run_count = block->record_count = block->payloads_size = 0;
-	relay->filling = block;
+	relay->filling = &relay->blocks[wt_conveyor_slot(&relay->conveyor)];
+	empty(relay->filling);
 	return err ? wt_no_memory() : 0;
 }
 
-/* Payloads are a few words long, for which a call of memcpy() costs more than the copy. */
-static WT_INLINE void copy(uint8_t *to, const uint8_t *from, size_t size)
+static struct run *run_for(struct block *block, struct wt_mpi_thread *thread)
 {
-	if (size >= 8 && size <= 24) {
-		size_t middle = MIN(size - 8, 8);
+	struct wt_hold *hold = thread->stream->hold;
+	struct run *run = block->runs + block->run_count;
 
-		memcpy(to, from, 8);
-		memcpy(to + middle, from + middle, 8);
-		memcpy(to + size - 8, from + size - 8, 8);
-	} else if (size) {
-		memcpy(to, from, size);
-	}
+	if (block->run_count && run[-1].hold == hold)
+		return run - 1;
+	*run = (struct run){ thread, hold };
+	block->run_count++;
+	/* The threads of a rank take turns, and each chunk is to count only once. */
+	block->held_size += hold->holders++ == 1 ? hold->size : 0;
+	return run;
 }
 
-static void add_run(struct block *block, struct wt_mpi_thread *thread,
-		    const struct wt_record *records, size_t count)
+static void add_records(struct block *block, struct wt_mpi_thread *thread,
+			const struct wt_record *records, size_t count)
 {
 	struct wt_record *copies = block->records + block->record_count;
-	uint8_t *payload = block->payloads + block->payloads_size;
 
-	for (size_t i = 0; i < count; i++) {
-		uint32_t size = MIN(records[i].size, PAYLOAD_MAX);
-
+	for (size_t i = 0; i < count; i += WT_CACHE_LINE / sizeof(*copies))
 		wt_conveyor_claim_ahead(&copies[i]);
-		wt_conveyor_claim_ahead(payload);
-		copies[i] = (struct wt_record){ records[i].time, records[i].type, size, payload };
-		copy(payload, records[i].data, size);
-		payload += size;
-	}
-	block->payloads_size = (size_t)(payload - block->payloads);
+	memcpy(copies, records, count * sizeof(*copies));
 	block->record_count += count;
-	block->runs[block->run_count].thread = thread;
-	block->runs[block->run_count++].count = count;
+	run_for(block, thread)->count += count;
 }
 
 int wt_mpi_relay_add(struct wt_mpi_relay *relay, struct wt_mpi_thread *thread,
 		     const struct wt_record *records, size_t count)
 {
-	while (count) {
-		size_t fitting = MIN(count, BLOCK_RECORDS - relay->filling->record_count);
-		int err = fitting ? 0 : hand_over(relay);
+	int err = 0;
 
-		if (err)
-			return err;
-		if (fitting)
-			add_run(relay->filling, thread, records, fitting);
+	if (!thread->stream->hold)
+		return wt_mpi_relay_drain(relay) ?: wt_mpi_follow(thread, records, count, NULL);
+	while (!err && count) {
+		struct block *block = relay->filling;
+		size_t fitting = MIN(count, BLOCK_RECORDS - block->record_count);
+
+		add_records(block, thread, records, fitting);
 		records += fitting;
 		count -= fitting;
+		if (block->record_count == BLOCK_RECORDS || block->held_size > HELD_SIZE_MAX)
+			err = hand_over(relay);
 	}
-	return 0;
+	return err;
 }
 
 int wt_mpi_relay_drain(struct wt_mpi_relay *relay)
 {
-	if (!relay)
-		return 0;
-	return hand_over(relay) || wt_conveyor_drain(&relay->conveyor) ? wt_no_memory() : 0;
+	int err = relay && relay->filling->run_count ? hand_over(relay) : 0;
+
+	return err || (relay && wt_conveyor_drain(&relay->conveyor)) ? wt_no_memory() : 0;
 }

@@ -72,7 +72,7 @@ static bool build_index(struct wt_fetch *fetch, struct wt_trace_io *io)
 		  !wt_trace_index_build(&fetch->index, io, fetch->subject) && !io->has_met_damage;
 	wt_trace_io_close(io);
 	/* Which chunks a snapshot adds depends on the files before it. */
-	return is_good && !wt_trace_is_flight(&fetch->index);
+	return is_good && !fetch->index.host.is_flight;
 }
 
 static bool read_chunk(struct wt_fetch *fetch, struct wt_trace_io *io)
@@ -150,7 +150,6 @@ bool wt_fetch_take_chunk(struct wt_fetch *fetch, struct wt_chunk *header, struct
 {
 	if (!finish(fetch))
 		return false;
-	wt_array_free(body);
 	*header = fetch->header;
 	*body = fetch->body;
 	fetch->body = (struct wt_buffer){ 0 };

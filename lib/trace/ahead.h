@@ -23,7 +23,7 @@ struct wt_fetch *wt_fetch_index(struct wt_ahead *ahead, const char *path);
 struct wt_fetch *wt_fetch_chunk(struct wt_ahead *ahead, const struct wt_trace_index *index,
 				uint64_t offset);
 
-/* These two free @fetch. They give false if that is NULL, or has failed. */
+/* These two free @fetch. They fill in an empty result, or give false: it is NULL, or has failed. */
 bool wt_fetch_take_index(struct wt_fetch *fetch, struct wt_trace_index *index);
 bool wt_fetch_take_chunk(struct wt_fetch *fetch, struct wt_chunk *header, struct wt_buffer *body);
 

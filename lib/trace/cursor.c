@@ -19,7 +19,6 @@ struct wt_reading {
 	struct wt_chunk header; /* of the last chunk that could be read */
 	bool has_header;
 	uint64_t records; /* of the stream, up to the current batch */
-	struct wt_buffer body;
 	struct wt_unpacker unpacker;
 
 	struct wt_clock_line line;
@@ -111,7 +110,7 @@ static int enter_chunk(struct wt_trace_cursor *cursor, const struct wt_chunk *he
 	reading->has_header = true;
 	reading->records = header->first;
 	reading->phase = is_first ? CONTEXT : RECORDS;
-	if (cursor->holds_stalls || (is_first && wt_trace_is_flight(cursor->index) && missing))
+	if (cursor->holds_stalls || (is_first && cursor->index->host.is_flight && missing))
 		return 0;
 	if (missing)
 		return give_break(cursor, WT_BREAK_DAMAGED, missing + lost, BREAK_END);
@@ -134,7 +133,7 @@ static int tell_of_contradiction(const struct wt_trace_cursor *cursor)
 static int leave_last_chunk(struct wt_trace_cursor *cursor)
 {
 	struct wt_reading *reading = cursor->reading;
-	bool is_whole = !cursor->index->end || wt_trace_is_flight(cursor->index) ||
+	bool is_whole = !cursor->index->end.is_known || cursor->index->host.is_flight ||
 			cursor->holds_stalls || reading->header.flags & WT_CHUNK_LAST;
 
 	reading->phase = END;
@@ -170,18 +169,32 @@ static void fetch_in_time(struct wt_trace_cursor *cursor)
 		fetch_next(cursor);
 }
 
+static void drop_body(struct wt_trace_cursor *cursor)
+{
+	wt_hold_put(cursor->stream.hold);
+	cursor->stream.hold = NULL;
+}
+
+/* The body is then the stream's hold. */
 static int read_chunk(struct wt_trace_cursor *cursor, struct wt_chunk *header)
 {
-	struct wt_buffer *body = &cursor->reading->body;
 	uint64_t offset = cursor->entry->chunks.items[cursor->next_chunk++];
+	struct wt_buffer body = { 0 };
 	int err = 0;
 
-	if (!wt_fetch_take_chunk(cursor->fetch, header, body))
-		err = wt_trace_read_chunk(cursor->index, cursor->io, offset, header, body);
+	drop_body(cursor);
+	if (!wt_fetch_take_chunk(cursor->fetch, header, &body))
+		err = wt_trace_read_chunk(cursor->index, cursor->io, offset, header, &body);
 	cursor->fetch = NULL;
-	if (!err && cursor->ahead && header->count >= WORTH_A_THREAD)
+	cursor->stream.hold = err ? NULL : malloc(sizeof(*cursor->stream.hold));
+	if (!cursor->stream.hold) {
+		wt_array_free(&body);
+		return err ?: wt_no_memory();
+	}
+	*cursor->stream.hold = (struct wt_hold){ 1, body.capacity, body.items };
+	if (cursor->ahead && header->count >= WORTH_A_THREAD)
 		fetch_following(cursor);
-	return err;
+	return 0;
 }
 
 static int next_chunk(struct wt_trace_cursor *cursor)
@@ -196,7 +209,7 @@ static int next_chunk(struct wt_trace_cursor *cursor)
 	if (err)
 		return err == -EBADMSG ? 0 : err;
 	if (header.first < reading->records || header.lost < reading->header.lost ||
-	    wt_unpacker_init(&reading->unpacker, &header, reading->body.items))
+	    wt_unpacker_init(&reading->unpacker, &header, cursor->stream.hold->data))
 		return tell_of_contradiction(cursor);
 	return enter_chunk(cursor, &header);
 }
@@ -229,7 +242,7 @@ static int leave_chunk(struct wt_trace_cursor *cursor)
 	reading->phase = NEXT_CHUNK;
 	if (!reading->header.count || cursor->next_chunk == cursor->entry->chunks.count)
 		return 0;
-	wt_array_free(&reading->body);
+	drop_body(cursor);
 	return give_single(cursor, WT_BATCH_BREAK_END, reading->time, NEXT_CHUNK);
 }
 
@@ -309,8 +322,7 @@ void wt_trace_cursor_init(struct wt_trace_cursor *cursor)
 
 void wt_trace_cursor_release(struct wt_trace_cursor *cursor)
 {
-	if (cursor->reading)
-		wt_array_free(&cursor->reading->body);
+	drop_body(cursor);
 	free(cursor->reading);
 	cursor->reading = NULL;
 }

@@ -70,6 +70,7 @@ void wt_trace_io_close(struct wt_trace_io *io)
 	if (io->path)
 		close(io->fd);
 	io->path = NULL;
+	io->window_size = 0;
 }
 
 void wt_trace_io_release(struct wt_trace_io *io)
@@ -90,13 +91,27 @@ static int use_file(struct wt_trace_io *io, const char *path)
 	return io->fd < 0 ? wt_fail_errno("cannot open %s", path) : 0;
 }
 
-/* What cannot be read, such as a bad sector, reads as damage. */
-static bool read_at(const struct wt_trace_io *io, void *data, size_t size, uint64_t offset)
+static bool is_in_window(const struct wt_trace_io *io, size_t size, uint64_t offset)
 {
-	return pread(io->fd, data, size, (off_t)offset) == (ssize_t)size;
+	return offset >= io->window_offset && offset - io->window_offset + size <= io->window_size;
 }
 
-static bool read_header(const struct wt_trace_io *io, struct wt_chunk *header, uint64_t offset)
+/* What cannot be read, such as a bad sector, reads as damage. */
+static bool read_at(struct wt_trace_io *io, void *data, size_t size, uint64_t offset)
+{
+	if (size < sizeof(io->window) && !is_in_window(io, size, offset)) {
+		ssize_t count = pread(io->fd, io->window, sizeof(io->window), (off_t)offset);
+
+		io->window_offset = offset;
+		io->window_size = (size_t)MAX(count, 0);
+	}
+	if (!is_in_window(io, size, offset))
+		return pread(io->fd, data, size, (off_t)offset) == (ssize_t)size;
+	memcpy(data, io->window + (offset - io->window_offset), size);
+	return true;
+}
+
+static bool read_header(struct wt_trace_io *io, struct wt_chunk *header, uint64_t offset)
 {
 	return read_at(io, header, sizeof(*header), offset) && wt_chunk_header_is_whole(header);
 }
@@ -162,21 +177,39 @@ static uint64_t cost_of_json(const struct wt_buffer *text)
 	return values * JSON_VALUE_COST;
 }
 
-static int take_json(struct scan *scan, struct json_object **json)
+/* NULL unless the body is an object. */
+static struct json_object *parse(struct scan *scan)
 {
-	if (!*json && afford(scan, cost_of_json(&scan->body)))
-		*json = json_tokener_parse((const char *)scan->body.items);
-	return json_object_is_type(*json, json_type_object) ? 0 : -EBADMSG;
+	struct json_object *object = NULL;
+
+	if (afford(scan, cost_of_json(&scan->body)))
+		object = json_tokener_parse((const char *)scan->body.items);
+	if (json_object_is_type(object, json_type_object))
+		return object;
+	json_object_put(object);
+	return NULL;
 }
 
 static int take_host(struct scan *scan)
 {
-	return take_json(scan, &scan->index->host);
+	struct json_object *object;
+	int err;
+
+	if (scan->index->host.is_known)
+		return 0;
+	object = parse(scan);
+	err = object ? wt_host_facts_read(&scan->index->host, object) : -EBADMSG;
+	json_object_put(object);
+	return err;
 }
 
 static int take_end(struct scan *scan)
 {
-	return take_json(scan, &scan->index->end);
+	struct json_object *object = parse(scan);
+	int err = object ? wt_end_facts_read(&scan->index->end, object) : -EBADMSG;
+
+	json_object_put(object);
+	return err;
 }
 
 static int take_clocks(struct scan *scan)
@@ -192,8 +225,14 @@ static int take_clocks(struct scan *scan)
 static int take_description(struct scan *scan)
 {
 	struct wt_indexed *entry = entry_for(scan->index, scan->header.id);
-	int err = entry ? take_json(scan, &entry->json) : wt_no_memory();
+	struct json_object *object;
+	int err = entry ? 0 : wt_no_memory();
 
+	if (!err && !entry->kind) {
+		object = parse(scan);
+		err = object ? wt_entry_facts_read(&entry->facts, object) : -EBADMSG;
+		json_object_put(object);
+	}
 	if (!err) {
 		entry->kind = entry->kind ?: scan->header.kind;
 		entry->lost = MAX(entry->lost, scan->header.lost);
@@ -221,11 +260,6 @@ static int take_definitions(struct scan *scan)
 	memcpy(log->items + offset, scan->body.items, scan->body.count);
 	log->count = MAX(log->count, end);
 	return 0;
-}
-
-bool wt_trace_is_flight(const struct wt_trace_index *index)
-{
-	return wt_json_int(index->host, "flight_size", 0);
 }
 
 static int note_records(struct scan *scan, uint64_t offset)
@@ -264,7 +298,7 @@ static int take_chunk(struct scan *scan, uint64_t offset)
 	unsigned int kind = scan->header.kind;
 	int err;
 
-	if (kind == WT_CHUNK_RECORDS && wt_trace_is_flight(scan->index))
+	if (kind == WT_CHUNK_RECORDS && scan->index->host.is_flight)
 		return note_flight_records(scan, offset);
 	if (kind == WT_CHUNK_RECORDS)
 		return note_records(scan, offset);
@@ -313,12 +347,11 @@ static int check_file_header(const struct scan *scan, uint64_t *offset)
 
 static void tell_of_stage(const struct scan *scan)
 {
-	const struct json_object *host = scan->index->host;
-	const char *stage = wt_json_text(host, "stage");
+	const char *stage = scan->index->host.stage;
 
 	if (stage && strcmp(basename(stage), basename(scan->index->path)) != 0)
 		tell_of_damage(scan->io, "%s: more of it may be left in %s on %s",
-			       scan->index->path, stage, wt_json_text(host, "host") ?: "its host");
+			       scan->index->path, stage, scan->index->host.name ?: "its host");
 }
 
 static int scan_chunks(struct scan *scan)
@@ -380,7 +413,7 @@ int wt_trace_index_build(struct wt_trace_index *index, struct wt_trace_io *io, c
 void wt_trace_index_release(struct wt_trace_index *index)
 {
 	wt_array_for_each(entry, &index->entries) {
-		json_object_put((*entry)->json);
+		wt_entry_facts_release(&(*entry)->facts);
 		wt_array_free(&(*entry)->definitions);
 		wt_array_free(&(*entry)->chunks);
 		free(*entry);
@@ -388,7 +421,7 @@ void wt_trace_index_release(struct wt_trace_index *index)
 	wt_array_free(&index->entries);
 	wt_map_clear(&index->by_id, NULL);
 	wt_array_free(&index->clocks);
-	json_object_put(index->host);
-	json_object_put(index->end);
+	wt_host_facts_release(&index->host);
+	wt_end_facts_release(&index->end);
 	free(index->path);
 }

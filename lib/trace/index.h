@@ -13,6 +13,7 @@
 
 #include "input/input.h"
 #include "trace/clocks.h"
+#include "trace/facts.h"
 #include "util/map.h"
 
 /* What all files of an input share. Only one of them is open at a time. */
@@ -23,6 +24,10 @@ struct wt_trace_io {
 	const char *path;
 	int fd;
 	struct wt_buffer stored;
+	/* The chunks that describe a trace are small, and lie together. */
+	uint8_t window[2048];
+	uint64_t window_offset;
+	size_t window_size;
 	struct wt_map flight_chunks; /* by their headers: the first file that has each */
 };
 
@@ -30,7 +35,7 @@ struct wt_trace_io {
 struct wt_indexed {
 	uint32_t id;
 	enum wt_chunk_kind kind; /* WT_CHUNK_CHANNEL or WT_CHUNK_STREAM, once that was read */
-	struct json_object *json;
+	struct wt_entry_facts facts;
 
 	struct wt_buffer definitions; /* with zeros where a part is missing */
 	uint64_t lost;
@@ -44,7 +49,8 @@ struct wt_indexed {
 
 struct wt_trace_index {
 	char *path;
-	struct json_object *host, *end; /* or NULL */
+	struct wt_host_facts host;
+	struct wt_end_facts end;
 	struct wt_clocks clocks;
 	WT_ARRAY(struct wt_indexed *) entries;
 	struct wt_map by_id;
@@ -54,7 +60,6 @@ void wt_trace_io_close(struct wt_trace_io *io);
 void wt_trace_io_release(struct wt_trace_io *io);
 
 bool wt_is_trace_file(const char *path);
-bool wt_trace_is_flight(const struct wt_trace_index *index);
 
 /* Tells @io's input of any damage. */
 int wt_trace_index_build(struct wt_trace_index *index, struct wt_trace_io *io, const char *path);

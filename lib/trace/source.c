@@ -12,7 +12,6 @@
 #include "trace/codec.h"
 #include "trace/cursor.h"
 #include "util/error.h"
-#include "util/json.h"
 
 #define FILES_AHEAD 64
 /* Streams that are read in time order share this lead for fetching their next chunks. */
@@ -20,7 +19,7 @@
 
 struct file {
 	struct wt_trace_index index;
-	const char *host;
+	const char *host;    /* until the index is trimmed */
 	int64_t unix_offset; /* turns its monotonic time into Unix time */
 	struct wt_drift drift;
 };
@@ -50,12 +49,12 @@ static int find_unix_offset(struct source *source, struct file *file)
 	if (!clocks->count)
 		return 0;
 	/* A flight recorder may have run for days, through suspends, before what it kept. */
-	pair = &clocks->items[wt_trace_is_flight(&file->index) ? clocks->count - 1 : 0];
+	pair = &clocks->items[file->index.host.is_flight ? clocks->count - 1 : 0];
 	file->unix_offset = (int64_t)((uint64_t)pair->unix_time - (uint64_t)pair->monotonic);
-	if (wt_trace_is_flight(&file->index) || !file->host)
+	if (file->index.host.is_flight || !file->index.host.name)
 		return 0;
-	snprintf(boot, sizeof(boot), "%s/%s", wt_json_text(file->index.host, "boot_id") ?: "",
-		 file->host);
+	snprintf(boot, sizeof(boot), "%s/%s", file->index.host.boot_id ?: "",
+		 file->index.host.name);
 	first = wt_map_get(&source->first_of_boot, boot, strlen(boot));
 	if (!first)
 		return wt_map_put(&source->first_of_boot, boot, strlen(boot), file);
@@ -109,12 +108,12 @@ static int add_definitions(const struct file *file, struct wt_indexed *entry)
 static int add_channel(struct source *source, const struct file *file, struct wt_indexed *entry)
 {
 	const struct wt_channel_desc desc = {
-		.format = wt_json_text(entry->json, "format") ?: "",
-		.name = wt_json_text(entry->json, "name") ?: "",
-		.host = file->host,
-		.device = wt_json_text(entry->json, "device"),
-		.process = wt_json_text(entry->json, "process"),
-		.pid = (int32_t)wt_json_int(entry->json, "pid", 0),
+		.format = entry->facts.format ?: "",
+		.name = entry->facts.name ?: "",
+		.host = file->index.host.name,
+		.device = entry->facts.device,
+		.process = entry->facts.process,
+		.pid = entry->facts.pid,
 	};
 	int err;
 
@@ -154,8 +153,8 @@ static int add_cursor(struct source *source, const struct file *file,
 {
 	struct wt_trace_cursor *cursor = malloc(sizeof(*cursor));
 	struct wt_channel *channel = owner->channel;
-	bool counts_ticks = wt_json_int(owner->json, "clock", 0) == WAVETAP_CLOCK_COUNTER;
-	int64_t namespace_offset = counts_ticks ? 0 : wt_json_int(owner->json, "clock_offset", 0);
+	bool counts_ticks = owner->facts.counts_ticks;
+	int64_t namespace_offset = counts_ticks ? 0 : owner->facts.clock_offset;
 	int err;
 
 	if (!cursor || wt_array_add(&source->cursors, cursor)) {
@@ -163,9 +162,9 @@ static int add_cursor(struct source *source, const struct file *file,
 		return wt_no_memory();
 	}
 	*cursor = (struct wt_trace_cursor){
-		.stream.thread = wt_json_text(entry->json, "thread"),
-		.stream.tid = (int32_t)wt_json_int(entry->json, "tid", 0),
-		.stream.cpu = (int32_t)wt_json_int(entry->json, "cpu", -1),
+		.stream.thread = entry->facts.thread,
+		.stream.tid = entry->facts.tid,
+		.stream.cpu = entry->facts.cpu,
 		.index = &file->index,
 		.entry = entry,
 		.io = &source->io,
@@ -173,8 +172,8 @@ static int add_cursor(struct source *source, const struct file *file,
 		.counts_ticks = counts_ticks,
 		.offset = (int64_t)((uint64_t)file->unix_offset - (uint64_t)namespace_offset),
 		.drift = file->drift,
-		.stream.starts_midway = entry->follows_pause || wt_trace_is_flight(&file->index),
-		.holds_stalls = wt_json_int(entry->json, "stalls", 0),
+		.stream.starts_midway = entry->follows_pause || file->index.host.is_flight,
+		.holds_stalls = entry->facts.holds_stalls,
 	};
 	cursor->following = source->cursors.items[0];
 	if (source->cursors.count > 1)
@@ -190,14 +189,13 @@ static int add_cursor(struct source *source, const struct file *file,
 static int add_stream(struct source *source, const struct file *file,
 		      const struct wt_indexed *entry)
 {
-	uint32_t id = (uint32_t)wt_json_int(entry->json, "channel", 0);
+	uint32_t id = entry->facts.channel;
 	struct wt_indexed *owner = wt_map_get(&file->index.by_id, &id, sizeof(id));
 	const char *lacking = NULL;
 
 	if (!owner || !owner->channel)
 		lacking = "description";
-	else if (wt_json_int(owner->json, "clock", 0) == WAVETAP_CLOCK_COUNTER &&
-		 file->index.clocks.count < 2)
+	else if (owner->facts.counts_ticks && file->index.clocks.count < 2)
 		lacking = "clock";
 	if (!lacking)
 		return add_cursor(source, file, entry, owner);
@@ -206,17 +204,6 @@ static int add_stream(struct source *source, const struct file *file,
 			file->index.path, entry->records, entry->chunks.items[0], lacking);
 	wt_input_add_lost(source->io.input, entry->records);
 	return 0;
-}
-
-static void add_notes(struct wavetap_input *input, const struct file *file)
-{
-	const struct json_object *notes = json_object_object_get(file->index.end, "notes");
-
-	if (!json_object_is_type(notes, json_type_array))
-		return;
-	for (size_t i = 0; i < json_object_array_length(notes); i++)
-		wt_input_note(input, "%s",
-			      json_object_get_string(json_object_array_get_idx(notes, i)) ?: "");
 }
 
 /* Takes @built over, unless that is NULL. */
@@ -234,7 +221,6 @@ static int add_file(struct source *source, const char *path, struct wt_trace_ind
 	if (built)
 		file->index = *built;
 	err = built ? 0 : wt_trace_index_build(&file->index, &source->io, path);
-	file->host = wt_json_text(file->index.host, "host");
 	err = err ?: find_unix_offset(source, file);
 	wt_array_for_each(entry, &file->index.entries)
 		if (!err && (*entry)->kind == WT_CHUNK_CHANNEL)
@@ -243,16 +229,17 @@ static int add_file(struct source *source, const char *path, struct wt_trace_ind
 	wt_array_for_each(entry, &file->index.entries)
 		if (!err && (*entry)->chunks.count)
 			err = add_stream(source, file, *entry);
-	add_notes(source->io.input, file);
+	wt_array_for_each(note, &file->index.end.notes)
+		wt_input_note(source->io.input, "%s", *note);
 	return err;
 }
 
-/* The paths in the folder, in natural order. -ENOTDIR: it is none. */
-static int list_folder(const char *folder, struct listing *paths)
+/* The paths in the folder, in natural order if it @sorts. -ENOTDIR: it is none. */
+static int list_folder(const char *folder, bool sorts, struct listing *paths)
 {
 	const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
 	struct dirent **names;
-	int count = scandir(folder, &names, NULL, versionsort), err;
+	int count = scandir(folder, &names, NULL, sorts ? versionsort : NULL), err;
 
 	if (count < 0)
 		return wt_fail_errno("cannot read the folder %s", folder);
@@ -285,7 +272,7 @@ static bool recognises(const char *path)
 	struct listing paths = { 0 };
 	bool has_trace = wt_is_trace_file(path);
 
-	if (!has_trace && !list_folder(path, &paths))
+	if (!has_trace && !list_folder(path, false, &paths))
 		for (size_t i = 0; !has_trace && i < paths.count; i++)
 			has_trace = wt_is_trace_file(paths.items[i]);
 	free_listing(&paths);
@@ -316,7 +303,7 @@ static int add_folder(struct source *source, const char *folder)
 {
 	struct listing *paths = &source->paths;
 	struct wt_fetch *fetches[FILES_AHEAD] = { 0 };
-	int err = list_folder(folder, paths);
+	int err = list_folder(folder, true, paths);
 
 	for (size_t i = 0, wanted = 1; !err && i < paths->count; i++) {
 		for (; wanted < MIN(paths->count, i + FILES_AHEAD); wanted++)
@@ -324,6 +311,8 @@ static int add_folder(struct source *source, const char *folder)
 				wt_fetch_index(source->ahead, paths->items[wanted]);
 		err = add_if_trace(source, paths->items[i], fetches[i % FILES_AHEAD]);
 	}
+	if (source->files.count == paths->count)
+		wt_input_claim_folder(source->io.input);
 	return err;
 }
 
