@@ -13,7 +13,7 @@
 struct block {
 	size_t count;
 	uint64_t settled;
-	struct wt_prv_change changes[WT_PRV_BLOCK];
+	struct wt_prv_change *changes;
 };
 
 struct wt_prv_lines {
@@ -29,6 +29,8 @@ struct wt_prv_lines {
 	size_t left_waiting; /* by the last sort */
 	int error;
 	char cause[1024];
+
+	struct wt_prv_change room[]; /* of all blocks */
 };
 
 static WT_INLINE void write_event(const struct wt_prv_form *form, const struct wt_time_text *text,
@@ -146,7 +148,7 @@ static int write_due(struct wt_prv_lines *lines, uint64_t settled)
 /* It waits until most are new, so that each change is looked at only a few times. */
 static int write_sorted(struct wt_prv_lines *lines, const struct block *block)
 {
-	if (wt_array_reserve(&lines->waiting, lines->waiting.count + WT_PRV_BLOCK))
+	if (wt_array_reserve(&lines->waiting, lines->waiting.count + block->count + 1))
 		return -ENOMEM;
 	memcpy(lines->waiting.items + lines->waiting.count, block->changes,
 	       block->count * sizeof(*block->changes));
@@ -171,13 +173,16 @@ static int write_block(struct wt_conveyor *conveyor, size_t slot)
 }
 
 struct wt_prv_lines *wt_prv_lines_new(struct wt_writer *const writers[WT_PARAVER_SIDES],
-				      struct wt_workers *workers, bool must_sort)
+				      struct wt_workers *workers, bool must_sort, size_t block_size)
 {
-	struct wt_prv_lines *lines = calloc(1, sizeof(*lines));
+	struct wt_prv_lines *lines =
+		calloc(1, sizeof(*lines) + WT_CONVEYOR_SLOTS * block_size * sizeof(*lines->room));
 
 	if (!lines)
 		return NULL;
 	lines->conveyor = (struct wt_conveyor){ workers, write_block };
+	for (size_t slot = 0; slot < WT_CONVEYOR_SLOTS; slot++)
+		lines->blocks[slot].changes = lines->room + slot * block_size;
 	lines->must_sort = must_sort;
 	lines->owners_error = writers[0]->error;
 	for (size_t side = 0; side < WT_PARAVER_SIDES; side++) {

@@ -9,8 +9,6 @@
 #include "export/paraver.h"
 #include "util/conveyor.h"
 
-#define WT_PRV_BLOCK 4096
-
 /* What the lines of one view have before and after the time. With no head, those of arrows. */
 struct wt_prv_form {
 	struct wt_writer *writer;
@@ -40,14 +38,18 @@ struct wt_prv_change {
 
 struct wt_prv_lines;
 
-/* Until wt_prv_lines_finish(), the @writers are not the caller's to use. NULL: no memory. */
+/*
+ * Changes come in blocks with room for @block_size. Until wt_prv_lines_finish(),
+ * the @writers are not the caller's to use. NULL: no memory.
+ */
 struct wt_prv_lines *wt_prv_lines_new(struct wt_writer *const writers[WT_PARAVER_SIDES],
-				      struct wt_workers *workers, bool must_sort);
+				      struct wt_workers *workers, bool must_sort,
+				      size_t block_size);
 void wt_prv_lines_free(struct wt_prv_lines *lines);
 
-/* Room for WT_PRV_BLOCK changes. */
+/* The one to fill now. */
 struct wt_prv_change *wt_prv_lines_block(struct wt_prv_lines *lines);
-/* Takes the first @count of those. No later one has a time before @settled. */
+/* Takes its first @count changes. No later one has a time before @settled. */
 int wt_prv_lines_add(struct wt_prv_lines *lines, size_t count, uint64_t settled);
 int wt_prv_lines_finish(struct wt_prv_lines *lines, size_t count);
 

@@ -11,6 +11,11 @@
 #define HEADER		"#Paraver (19/01/38 at 03:14):%0*" PRIu64 "_ns:0:1:1(%zu:1)\n"
 #define DURATION_DIGITS 20
 
+/* Many streams make for long sorts, during which the reading needs room to go on. */
+#define BLOCK_MIN	 4096
+#define BLOCK_MAX	 65536
+#define BLOCK_PER_STREAM 64
+
 struct row {
 	struct wt_track *track;
 	uint32_t slot;
@@ -30,6 +35,7 @@ struct paraver {
 	int64_t start;
 	int64_t floor; /* Paraver needs its events in order, so none is earlier */
 	bool is_sorted_later;
+	size_t block_size;
 	struct wt_prv_lines *lines;
 	struct trace traces[WT_PARAVER_SIDES];
 	struct wt_map rows;
@@ -86,7 +92,7 @@ static WT_COLD struct wt_prv_form *prepare_form(struct paraver *paraver, struct 
 static void start_block(struct paraver *paraver)
 {
 	paraver->next = wt_prv_lines_block(paraver->lines);
-	paraver->limit = paraver->next + WT_PRV_BLOCK - 1;
+	paraver->limit = paraver->next + paraver->block_size - 1;
 }
 
 static size_t block_count(const struct paraver *paraver)
@@ -221,6 +227,10 @@ static void paraver_open(struct wt_output *output, struct wt_timeline *timeline)
 
 	paraver->start = paraver->floor = timeline->start;
 	paraver->is_sorted_later = paraver->export.input->order != WT_IN_TIME;
+	paraver->block_size = paraver->is_sorted_later ?
+				      BLOCK_PER_STREAM * paraver->export.input->streams.count :
+				      0;
+	paraver->block_size = MIN(MAX(paraver->block_size, BLOCK_MIN), BLOCK_MAX);
 	add_first_rows(paraver, timeline);
 	for (size_t side = 0; side < WT_PARAVER_SIDES; side++) {
 		struct trace *trace = &paraver->traces[side];
@@ -230,8 +240,8 @@ static void paraver_open(struct wt_output *output, struct wt_timeline *timeline)
 		trace->header_size = (int)(trace->events->at - trace->events->buffer);
 		writers[side] = trace->arrows.writer = trace->events;
 	}
-	paraver->lines =
-		wt_prv_lines_new(writers, paraver->export.files.workers, paraver->is_sorted_later);
+	paraver->lines = wt_prv_lines_new(writers, paraver->export.files.workers,
+					  paraver->is_sorted_later, paraver->block_size);
 	if (paraver->lines)
 		start_block(paraver);
 	else
