@@ -118,10 +118,11 @@ int wt_channel_define(struct wt_channel *channel, uint32_t type, const void *dat
 	if (size && !borrowed)
 		memcpy(definition.data, data, size);
 	whole->definitions.items[whole->definitions.count++] = definition;
-	if (type == WAVETAP_DEFINE_PROPERTY &&
-	    !strncmp(definition.data, NOTE_KEY, strlen(NOTE_KEY)))
+	if (type != WAVETAP_DEFINE_PROPERTY)
+		return 0;
+	if (!strncmp(definition.data, NOTE_KEY, strlen(NOTE_KEY)))
 		wt_input_note(channel->input, "%s", definition.data + strlen(NOTE_KEY));
-	return 0;
+	return wt_array_add(&whole->properties, definition.data);
 }
 
 int wt_channel_add_stream(struct wt_channel *channel, struct wt_stream *stream)
@@ -146,12 +147,11 @@ const char *wt_channel_property(const struct wt_channel *channel, const char *ke
 	const struct wt_input_channel *whole = wt_input_channel(channel);
 	size_t length = strlen(key);
 
-	for (size_t i = whole->definitions.count; i--;) {
-		const struct wt_definition *definition = &whole->definitions.items[i];
+	for (size_t i = whole->properties.count; i--;) {
+		const char *text = whole->properties.items[i];
 
-		if (definition->type == WAVETAP_DEFINE_PROPERTY &&
-		    !strncmp(definition->data, key, length) && definition->data[length] == '=')
-			return definition->data + length + 1;
+		if (!strncmp(text, key, length) && text[length] == '=')
+			return text + length + 1;
 	}
 	return NULL;
 }

@@ -128,6 +128,7 @@ static void free_channel(struct wt_input_channel *channel)
 		if (!definition->is_borrowed)
 			free(definition->data);
 	wt_array_free(&channel->definitions);
+	wt_array_free(&channel->properties);
 	wt_array_free(&channel->streams);
 	free(channel);
 }

@@ -26,6 +26,7 @@ struct wt_input_channel {
 	const struct wt_format *format;
 	size_t index;
 	WT_ARRAY(struct wt_definition) definitions;
+	WT_ARRAY(const char *) properties; /* among those; each track looks some up */
 	WT_ARRAY(struct wt_stream *) streams;
 };
 
