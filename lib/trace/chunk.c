@@ -10,15 +10,20 @@
 #define PART_OVERHEAD  128
 
 /* With this many records each part is a frame, which zstd need not copy, and can tune apart. */
-#define OWN_FRAMES_COUNT (2 * SAMPLE_SIZE)
+#define OWN_FRAMES_COUNT 2048
 
-/* The low bytes of times are noise. Matches are looked for only this far apart in them. */
-#define NOISY_PLANES 0x3
-#define NOISY_STRIDE 128
+/* The low bytes of times are mostly noise, in which matches are looked for only this far apart. */
+#define TIME_PLANES  0x3
+#define TIME_STRIDE  128
+#define NOISE_STRIDE 2048
 
-/* Huffman coding takes a nanosecond a byte, and saves under a fifth with this many values. */
-#define VARIED_VALUES 96
-#define SAMPLE_SIZE   1024
+/* How many values a plane has in effect, by a sample. */
+#define SAMPLE_SIZE   512
+#define NOISY_VALUES  2	 /* from here on, runs are too short for matches */
+#define VARIED_VALUES 96 /* and from here on, Huffman's nanosecond a byte saves under a fifth */
+
+/* Where records follow each other within this many ticks, that nanosecond is worth half a byte. */
+#define DENSE_TICKS 2048
 
 /* ZSTD_c_literalCompressionMode. By default a stride turns Huffman coding off. */
 #define HUFFMAN_MODE ZSTD_c_experimentalParam5
@@ -69,16 +74,31 @@ static void start_frame(ZSTD_CCtx *zstd, int stride, enum huffman_mode huffman)
 	ZSTD_CCtx_setParameter(zstd, HUFFMAN_MODE, huffman);
 }
 
-/* Judges by how often two bytes of a sample are equal. */
-static enum huffman_mode choose_huffman(const uint8_t *plane)
+/* Judges by how often two bytes of the sample are equal. */
+static size_t count_values(const uint8_t *plane)
 {
 	uint16_t seen[UINT8_MAX + 1] = { 0 };
-	size_t equal_pairs = 0;
+	size_t equal_pairs = 1;
 
 	for (size_t i = 0; i < SAMPLE_SIZE; i++)
 		equal_pairs += seen[plane[i]]++;
-	return equal_pairs * VARIED_VALUES < SAMPLE_SIZE * SAMPLE_SIZE / 2 ? HUFFMAN_OFF :
-									     HUFFMAN_ON;
+	return SAMPLE_SIZE * SAMPLE_SIZE / 2 / equal_pairs;
+}
+
+/* @plane counts those that are stored. */
+static void start_plane(ZSTD_CCtx *zstd, const struct wt_chunk *header, size_t plane,
+			const uint8_t *bytes)
+{
+	const bool is_dense = header->until - header->from < (uint64_t)header->count * DENSE_TICKS;
+	const size_t values = count_values(bytes);
+	enum huffman_mode huffman = values < VARIED_VALUES ? HUFFMAN_ON : HUFFMAN_OFF;
+
+	if (plane >= (size_t)__builtin_popcount(header->planes & TIME_PLANES))
+		start_frame(zstd, 0, huffman);
+	else if (values < NOISY_VALUES)
+		start_frame(zstd, TIME_STRIDE, huffman);
+	else
+		start_frame(zstd, NOISE_STRIDE, is_dense && !plane ? HUFFMAN_OFF : huffman);
 }
 
 static int compress_together(ZSTD_outBuffer *out, ZSTD_CCtx *zstd, size_t size,
@@ -104,7 +124,6 @@ static int compress_together(ZSTD_outBuffer *out, ZSTD_CCtx *zstd, size_t size,
 static int compress_apart(ZSTD_outBuffer *out, ZSTD_CCtx *zstd, const struct wt_chunk *header,
 			  const struct iovec *parts, size_t part_count)
 {
-	const size_t noisy_count = (size_t)__builtin_popcount(header->planes & NOISY_PLANES);
 	const size_t plane_count = (size_t)__builtin_popcount(header->planes);
 
 	for (const struct iovec *part = parts; part < parts + part_count; part++) {
@@ -113,8 +132,10 @@ static int compress_apart(ZSTD_outBuffer *out, ZSTD_CCtx *zstd, const struct wt_
 
 		if (!part->iov_len)
 			continue;
-		start_frame(zstd, plane < noisy_count ? NOISY_STRIDE : 0,
-			    plane < plane_count ? choose_huffman(part->iov_base) : HUFFMAN_ON);
+		if (plane < plane_count)
+			start_plane(zstd, header, plane, part->iov_base);
+		else
+			start_frame(zstd, 0, HUFFMAN_ON);
 		result = ZSTD_compress2(zstd, (uint8_t *)out->dst + out->pos, out->size - out->pos,
 					part->iov_base, part->iov_len);
 		if (ZSTD_isError(result))
