@@ -164,7 +164,7 @@ int wt_mpi_enter(enum wt_mpi_call_number number, wt_word *args, const void *call
 
 	if (unlikely(!next))
 		return enter_by_site((struct site){ caller, number }, args);
-	if (calls[number].is_simple && wt_mpi_is_running())
+	if (calls[number].is_simple && wt_mpi_is_known_to_run())
 		return wt_mpi_trace_simple(&calls[number], next, args);
 	return wt_mpi_trace(&calls[number], next, args, true);
 }

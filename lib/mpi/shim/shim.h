@@ -126,10 +126,15 @@ bool wt_mpi_adopt(void *scope);
 /* Looks whether the library has been initialised meanwhile. */
 bool wt_mpi_start(void);
 
-static inline bool wt_mpi_is_running(void)
+static inline bool wt_mpi_is_known_to_run(void)
 {
 	/* Pairs with the release in wt_mpi_start(). */
-	return likely(__atomic_load_n(&wt_mpi.running, __ATOMIC_ACQUIRE)) || wt_mpi_start();
+	return likely(__atomic_load_n(&wt_mpi.running, __ATOMIC_ACQUIRE));
+}
+
+static inline bool wt_mpi_is_running(void)
+{
+	return wt_mpi_is_known_to_run() || wt_mpi_start();
 }
 
 static inline void wt_mpi_lock(void)
