@@ -2,6 +2,7 @@
 #include "reading.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <time.h>
@@ -44,10 +45,19 @@ static int show_progress(const struct wavetap_input *input, void *context)
 	return interruption ? -EINTR : 0;
 }
 
+/* Chunks come and go all the time, and a large job's small objects all go at the end. */
+static void tune_heap(void)
+{
+	mallopt(M_MMAP_THRESHOLD, 2 << 20);
+	mallopt(M_TRIM_THRESHOLD, 32 << 20);
+	mallopt(M_MXFAST, 0);
+}
+
 struct wavetap_input *open_input(const char *path, bool shows_progress)
 {
 	struct wavetap_input *input;
 
+	tune_heap();
 	/* A limit on file size gives a message, and not a silent death. */
 	signal(SIGXFSZ, SIG_IGN);
 	if (shows_progress && isatty(STDERR_FILENO))
