@@ -77,9 +77,9 @@ static int refuse_mixture(const struct wavetap_input *input)
 		       input->path, input->source->name, other->name);
 }
 
-int wavetap_input_open(const char *path, struct wavetap_input **result)
+int wavetap_input_open(const char *path, struct wavetap_input **input)
 {
-	struct wavetap_input *input = NULL;
+	struct wavetap_input *opened = NULL;
 	const struct wt_source *source;
 	struct stat status;
 	int err = check_readable(path, &status);
@@ -87,15 +87,15 @@ int wavetap_input_open(const char *path, struct wavetap_input **result)
 	if (err)
 		return err;
 	source = find_source(path, NULL);
-	err = source ? wt_input_open_with(source, path, &input) : refuse_unknown(path);
+	err = source ? wt_input_open_with(source, path, &opened) : refuse_unknown(path);
 	if (!err && S_ISDIR(status.st_mode))
-		err = refuse_mixture(input);
+		err = refuse_mixture(opened);
 	if (err) {
-		wavetap_input_close(input);
+		wavetap_input_close(opened);
 		return err;
 	}
-	input->is_on_disk = true;
-	*result = input;
+	opened->is_on_disk = true;
+	*input = opened;
 	return 0;
 }
 
