@@ -3,7 +3,7 @@
 # make deb            Debian packages, into $(O)/deb/
 # make check-deb      lintian on them
 # make check-system   their life in a guest with systemd, and that of `make install`. It takes
-#                     root, and most of its time goes to the emulated compiler.
+#                     root.
 
 DEBIAN_SUITE = $(shell . /etc/os-release && echo "$$VERSION_CODENAME")
 DEB := $(O)/deb
@@ -26,12 +26,12 @@ check-deb: deb
 	$(Q)lintian --fail-on error $(DEB)/*.changes
 
 SYSTEM_RELEASE = $(shell tests/vm/kernel release $(firstword $(KERNELS)))
-SYSTEM_TESTS = $(call only,$(addprefix tests/system/,clone.sh source.sh packages.sh))
+SYSTEM_TESTS = $(call only,$(addprefix tests/system/,clone.sh top.sh source.sh packages.sh))
 SYSTEM_ROOTS = $(patsubst tests/system/%.sh,$(O)/system/$(SYSTEM_RELEASE)/%/.done, \
-	$(filter-out %/clone.sh,$(SYSTEM_TESTS)))
+	$(filter %/source.sh %/packages.sh,$(SYSTEM_TESTS)))
 SYSTEM_PACKAGES := systemd-sysv udev kmod jq
 
-$(O)/system/%/packages/.done: SYSTEM_PACKAGES += dkms libc6-dev pkgconf libjson-c5 libncursesw6
+$(O)/system/%/packages/.done: SYSTEM_PACKAGES += dkms ccache libc6-dev pkgconf libjson-c5 libncursesw6
 $(O)/system/%/source/.done: SYSTEM_PACKAGES += $(shell cat tools/packages/build) scdoc sudo
 
 # A new Debian, in which nothing is there by accident.
@@ -43,7 +43,15 @@ $(O)/system/%/.done:
 		$(DEBIAN_SUITE) $(@D)/root
 	$(Q)touch $@
 
-check-system: $(if $(filter %/packages.sh,$(SYSTEM_TESTS)),check-deb) test-programs
-	+$(Q)$(SUBMAKE) vm-$(SYSTEM_RELEASE) $(SYSTEM_ROOTS)
+SYSTEM_PROGRAMS := ascend-server emitting msprof-folder packets vgem-fences
+FILL_CACHE = tests/system/fill-cache $(O)/system/$(SYSTEM_RELEASE)/packages/root $(SYSTEM_RELEASE) \
+	$(DEB)/*.deb >$(DEB)/chroot.log 2>&1 || { tail -n 40 $(DEB)/chroot.log; exit 1; }
+WITH_PACKAGES = $(filter %/packages.sh,$(SYSTEM_TESTS))
+
+# The guest has no time to build what `make install` needs.
+check-system: all $(if $(WITH_PACKAGES),check-deb) $(SYSTEM_PROGRAMS:%=$(O)/tests/programs/%) \
+	$(CANN_DRIVER) $(CANN_WORKLOAD) man
+	+$(Q)$(SUBMAKE) vm-$(SYSTEM_RELEASE) $(O)/edu/$(SYSTEM_RELEASE)/edu.ko $(SYSTEM_ROOTS)
 	+$(Q)$(SUBMAKE) modules KERNEL_RELEASE=$(SYSTEM_RELEASE)
+	$(Q)$(if $(WITH_PACKAGES),$(FILL_CACHE))
 	$(Q)$(TEST_ENV) TEST_TIMEOUT=7200 TEST_JOBS=1 tests/run $(SYSTEM_TESTS)

@@ -44,14 +44,6 @@ add_users() {
 	useradd stranger
 }
 
-# build_edu PREFIX
-build_edu() {
-	cp "$1"/share/doc/wavetap/examples/edu/* .
-	make
-	make modules_install
-	depmod
-}
-
 plug_edu() {
 	monitor device_add edu,id=edu,addr=0x10
 	wait_until has_rights $EDU '660 wavetap'
@@ -73,13 +65,17 @@ plug_gpu() {
 }
 
 # The stand-in driver is where the real one would be, and keeps its NPU in /run/npus.
-plug_npu() {
+install_npu_driver() {
 	install -D -t /usr/local/Ascend/driver/lib64/driver "$BUILD/tests/cann/lib64/libascend_hal.so"
-	mkdir -p /run/npus /run/systemd/system/wavetap-serve@npu0.service.d
+	mkdir /run/npus /run/systemd/system/wavetap-serve@npu0.service.d
 	echo 5 >/run/npus/chips
 	printf '[Service]\nEnvironment=STAND_IN=/run/npus\nReadWritePaths=/run/npus\nUMask=0\n' \
 		>/run/systemd/system/wavetap-serve@npu0.service.d/stand-in.conf
 	systemctl daemon-reload
+}
+
+plug_npu() {
+	[ -d /run/npus ] || install_npu_driver
 	insmod "$MOCKS/mock_davinci.ko"
 	wait_until has_rights /dev/wavetap/npu0/stars '660 wavetap'
 }

@@ -3,6 +3,8 @@
 # The packages' life, from installing to purging. Each step builds on those before it.
 # shellcheck source=tests/system/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/system/cache.sh
+. "$ROOT/tests/system/cache.sh"
 
 test_the_packages_install() {
 	dpkg -i "$BUILD"/deb/{lib*,wavetap_*}.deb
@@ -39,7 +41,9 @@ test_the_package_records_and_a_reader_builds() {
 }
 
 test_the_example_driver_builds_and_loads_when_edu_is_plugged() {
-	build_edu /usr
+	build_edu "$(uname -r)"
+	make -C /root/edu modules_install
+	depmod
 	plug_edu
 	has_rights /dev/wavetap/control '600 root'
 }

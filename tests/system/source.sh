@@ -7,6 +7,8 @@
 # shellcheck source=tests/manual.sh
 . "$ROOT/tests/manual.sh"
 
+release=$(uname -r)
+
 # All is built, so this only links the command.
 run_make() {
 	make -C "$ROOT" O="${BUILD#"$ROOT"/}" "$@"
@@ -18,14 +20,19 @@ test_make_install_serves_the_gpu_that_is_there() {
 	insmod "$MOCKS/mock_amdgpu.ko"
 	run_make install
 	wait_until has_rights /dev/wavetap/amdgpu0/waves '660 wavetap'
-	expect_equal "$(modinfo -n wavetap)" "/lib/modules/$(uname -r)/updates/wavetap/wavetap.ko"
+	expect_equal "$(modinfo -n wavetap)" "/lib/modules/$release/updates/wavetap/wavetap.ko"
 	add_users
 	expect_status 0 as member wavetap doctor
 	expect_working_install /usr/local
 }
 
-test_the_example_driver_builds() {
-	build_edu /usr/local
+# packages.sh compiles it.
+test_the_example_driver_finds_what_was_installed() {
+	local modules=/lib/modules/$release
+	make -s -C /usr/local/share/doc/wavetap/examples/edu MAKE=echo >arguments
+	expect_text arguments "INCLUDE=/usr/local/include .*SYMBOLS=$modules/updates/wavetap/Module.symvers"
+	install -D -t "$modules/extra" "$BUILD/edu/$release/edu.ko"
+	depmod
 	plug_edu
 }
 
@@ -35,6 +42,8 @@ test_a_recording_picks_up_an_npu_and_outlives_it() {
 	as member wavetap record -o npu.wavetap -- sh -c 'touch started; cat end' &
 	wait_until test -e started
 	echo 'device 0 5 50; begin 1 0 1000; end 1 0 2000' | "$PROGRAMS/msprof-folder" prof
+	install_npu_driver
+	echo 5000002000 >/run/npus/counter
 	for _ in 1 2; do
 		plug_npu
 		wait_until has_readers npu0:stars 1
@@ -44,6 +53,7 @@ test_a_recording_picks_up_an_npu_and_outlives_it() {
 		expect_text /run/npus/calls '^stop 0 50'
 		rm /run/npus/calls
 	done
+	rm /run/npus/counter
 	: >end
 	wait $!
 	expect_status 0 wavetap report --json npu.wavetap
@@ -59,9 +69,8 @@ stand_in() {
 prepare_the_machine() {
 	share_folder
 	echo 'member ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/member
-	echo "127.0.0.1 $(uname -n)" >>/etc/hosts
 	ln -s "$BUILD" build
-	stand_in glxgears "exec $PROGRAMS/vgem-fences 1 1"
+	stand_in glxgears "exec $PROGRAMS/vgem-fences 1 500"
 	stand_in PROGRAM glxgears
 	stand_in vllm "exec $PROGRAMS/ascend-server 1 kernel=Gemm all-reduce"
 	ln -s /usr/local/bin/glxgears program
@@ -85,7 +94,7 @@ evidence() {
 	*'-k edu'*) echo '^DMA to host ' ;;
 	*'-k fence'*' -- '*) echo '^fence vgem/unbound ' ;;
 	*'-k fence'*) echo '^Records: [1-9]' ;;
-	*'wavetap export'*) echo 'wrote' ;;
+	*'wavetap export'*) echo 'DMA to host' ;;
 	*'wavetap report'*) echo '^Verdict: requested' ;;
 	*'--on-hang'*) echo 'armed' ;;
 	*'wavetap serve'*) echo 'serving' ;;
@@ -149,8 +158,16 @@ prepare_for() {
 		mv /var/log/wavetap/*.wavetap "${1##* }"
 		;;
 	*'wavetap printf'*)
-		keep_running 'sudo wavetap serve --replay residual.pkts -d gpu0' serving
+		keep_running 'sudo wavetap serve --replay residual.pkts' serving
 		udevadm settle
+		;;
+	'sudo wavetap serve')
+		unplug mock_davinci npu0
+		systemctl stop wavetap-serve@amdgpu0
+		;;
+	'wavetap doctor')
+		systemctl start wavetap-serve@amdgpu0
+		wait_until has_rights /dev/wavetap/amdgpu0/waves '660 wavetap'
 		;;
 	esac
 }
@@ -162,9 +179,10 @@ try_lines() {
 		needs_device "$line" || continue
 		echo "$line"
 		prepare_for "$line"
-		run_line "$line"
+		run_line "${line/-d gpu0/-d replay-hostcall}"
 		trace=$(sed -n 's/^wavetap: wrote .* records\? to \(.*\.wavetap\) .*/\1/p' printed)
 		[ -z "$trace" ] || wavetap report "$trace" >>printed
+		[[ $line != *.pftrace ]] || cat "${line##* }" >>printed
 		expect_text printed "$(evidence "$line")"
 		((++count))
 	done
