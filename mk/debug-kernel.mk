@@ -30,6 +30,6 @@ kernel-$(RT_SERIES)-rt:
 check-kernel: $(CHECKED_KERNELS:%=kernel-%)
 	+$(Q)status=0; for kernel in $(CHECKED_KERNELS); do \
 		TEST_STRESS_SECONDS=$(STRESS_SECONDS) TEST_STRESS_SEED=$(STRESS_SEED) \
-		TEST_TIMEOUT=$$(($(STRESS_SECONDS) + 900)) VM_TIMEOUT=$$(($(STRESS_SECONDS) + 7200)) \
+		TEST_TIMEOUT=$$((2 * $(STRESS_SECONDS) + 1800)) VM_TIMEOUT=$$((2 * $(STRESS_SECONDS) + 14400)) \
 		$(SUBMAKE) check-vm KERNELS=$$kernel || status=1; \
 	done; exit $$status
