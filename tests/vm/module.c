@@ -18,19 +18,29 @@
 #define CGROUP	   "/sys/fs/cgroup/"
 #define SMALL	   (16 << 10)
 
+static int load_core(void **state)
+{
+	load_module("wavetap", "");
+	return 0;
+}
+
 static int load_mock(void **state)
 {
-	return system("rmmod wavetap_mock 2>/dev/null; modprobe wavetap_mock");
+	unload_module("wavetap_mock");
+	load_module("wavetap_mock", "");
+	return 0;
 }
 
 static int load_host(void **state)
 {
-	return system("modprobe wavetap_host");
+	load_module("wavetap_host", "");
+	return 0;
 }
 
 static int unload_host(void **state)
 {
-	return system("rmmod wavetap_host");
+	unload_module("wavetap_host");
+	return 0;
 }
 
 static void records_come_from_every_context(void **state)
@@ -376,7 +386,7 @@ static void a_provider_may_vanish(void **state)
 	START(&client, "mock0/load", .ring_size = SMALL);
 	put(KNOBS "load/emit", "20");
 	put(KNOBS "load/held", "5");
-	assert_int_equal(system("rmmod wavetap_mock"), 0);
+	unload_module("wavetap_mock");
 	assert_int_equal(call(client.fd, WAVETAP_IOC_DEFINITIONS, &log), 0);
 	assert_int_equal(log.offset + log.size, client.rings[0].ring->definitions);
 	assert_string_equal(declaration->name, "tick");
@@ -518,5 +528,5 @@ int main(void)
 		MOCK_TEST(a_provider_may_vanish),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, load_core, NULL);
 }

@@ -7,12 +7,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "vm/support/actors.h"
 
-#define ROUND_MS 20000
+#define ROUND_MS 60000
 
 struct actor {
 	void (*act)(void);
@@ -80,18 +79,6 @@ static void end(struct actor *actor)
 	kills++;
 }
 
-/* A provider's module stays busy only while one of its own files is open. */
-static void unload(const char *module)
-{
-	int64_t deadline = now_ms() + PATIENCE_MS;
-
-	while (syscall(SYS_delete_module, module, O_NONBLOCK)) {
-		if (errno != EWOULDBLOCK || now_ms() > deadline)
-			fail_msg("cannot unload %s: %s", module, strerror(errno));
-		usleep(2000);
-	}
-}
-
 /* It has read from before the first record to after the last. */
 static void check_witness(struct client *witness, const char *offered)
 {
@@ -105,7 +92,9 @@ static void run_round(int64_t length_ms)
 	struct client ordered, per_cpu;
 	struct actor *actor;
 
-	assert_int_equal(system("modprobe wavetap_mock devices=2 && modprobe wavetap_host"), 0);
+	load_module("wavetap", "");
+	load_module("wavetap_mock", "devices=2");
+	load_module("wavetap_host", "");
 	START(&ordered, "mock1/load", .ring_size = 256 << 10, .mode = rounds % 2);
 	START(&per_cpu, "mock1/percpu", .ring_size = 64 << 10, .clock = WAVETAP_CLOCK_COUNTER);
 	for (actor = actors; actor < actors + ARRAY_SIZE(actors); actor++)
@@ -124,11 +113,11 @@ static void run_round(int64_t length_ms)
 	assert_int_equal(ordered.skipped, 0);
 	check_witness(&ordered, MOCKS "mock1/load/offered");
 	check_witness(&per_cpu, MOCKS "mock1/percpu/offered");
-	unload("wavetap_mock");
-	unload("wavetap_host");
+	unload_module("wavetap_mock");
+	unload_module("wavetap_host");
 	for (; actor < actors + ARRAY_SIZE(actors); actor++)
 		end(actor);
-	unload("wavetap");
+	unload_module("wavetap");
 	rounds++;
 }
 
@@ -153,11 +142,8 @@ static int set_up(void **state)
 	tally = mmap(NULL, sizeof(*tally), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
 		     0);
 	assert_true(tally != MAP_FAILED);
-	/* Injected faults are to be silent, and to spare no kind of allocation. */
-	return system(
-		"for knob in $(ls /sys/kernel/debug/fail*/* 2>/dev/null |"
-		"  grep -E '/(verbose$|ignore-|min-order)'); do echo 0 >$knob; done;"
-		"for user in $(ls /sys/module/wavetap/holders 2>/dev/null); do rmmod $user; done");
+	prepare_for_faults();
+	return 0;
 }
 
 static int tear_down(void **state)
@@ -166,8 +152,9 @@ static int tear_down(void **state)
 		if (actors[i].pid)
 			kill(actors[i].pid, SIGKILL);
 	mend_mock();
-	put("/sys/devices/system/cpu/cpu1/online", "1");
-	return system("modprobe wavetap");
+	put(CPU1_ONLINE, "1");
+	load_module("wavetap", "");
+	return 0;
 }
 
 int main(void)

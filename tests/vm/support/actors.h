@@ -32,6 +32,14 @@ static inline void nap(uint32_t most_ms)
 	usleep(below(most_ms * 1000ull));
 }
 
+/* This also unloads the providers that other tests have left. */
+void prepare_for_faults(void);
+
+/* Makes the @nth allocation or copy of /proc/@task fail. Gives -1 if the kernel cannot. */
+int arm_fault(const char *task, uint32_t nth);
+/* Takes what arm_fault() gave. Gives how far the count was from its end: 0 after the fault. */
+uint32_t disarm_fault(int fd);
+
 /*
  * On a kernel with fault injection, one of the allocations or copies between
  * these two sometimes fails.

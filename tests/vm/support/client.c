@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
 
 void put(const char *path, const char *text)
 {
@@ -27,6 +29,37 @@ void wait_for(const char *path, uint64_t value)
 	for (int i = 0; i < PATIENCE_MS && get(path) != value; i++)
 		usleep(1000);
 	assert_int_equal(get(path), value);
+}
+
+int open_module(const char *name)
+{
+	struct utsname system;
+	char path[256];
+
+	uname(&system);
+	snprintf(path, sizeof(path), "/lib/modules/%s/extra/%s.ko", system.release, name);
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+void load_module(const char *name, const char *parameters)
+{
+	int fd = open_module(name);
+
+	if (syscall(SYS_finit_module, fd, parameters, 0) && errno != EEXIST)
+		fail_msg("cannot load %s: %s", name, strerror(errno));
+	close(fd);
+}
+
+/* A module stays busy only while one of its own files is open. */
+void unload_module(const char *name)
+{
+	int64_t deadline = wt_monotonic_ns() + PATIENCE_MS * NS_PER_MS;
+
+	while (syscall(SYS_delete_module, name, O_NONBLOCK) && errno != ENOENT) {
+		if (errno != EWOULDBLOCK || wt_monotonic_ns() > deadline)
+			fail_msg("cannot unload %s: %s", name, strerror(errno));
+		usleep(2000);
+	}
 }
 
 int call(int fd, unsigned long command, void *argument)

@@ -31,6 +31,12 @@ void put(const char *path, const char *text);
 uint64_t get(const char *path);
 void wait_for(const char *path, uint64_t value);
 
+/* The file of a built module. */
+int open_module(const char *name);
+/* Quicker than modprobe, but blind to dependencies. Neither fails if there is nothing to do. */
+void load_module(const char *name, const char *parameters);
+void unload_module(const char *name);
+
 /* These two give 0 or a positive errno. */
 int call(int fd, unsigned long command, void *argument);
 int try_start(struct client *client, const char *node, struct wavetap_start start);

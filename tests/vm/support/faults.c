@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Failing allocations and wrong arguments. */
+#include <glob.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 
@@ -10,30 +11,57 @@ uint64_t actor_seed;
 
 static int fail_nth = -1;
 
+void prepare_for_faults(void)
+{
+	glob_t found = { 0 };
+
+	/* Faults are to be silent, and to spare no kind of allocation. */
+	glob("/sys/kernel/debug/fail*/{verbose,ignore-*,min-order}", GLOB_BRACE, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		put(found.gl_pathv[i], "0");
+	globfree(&found);
+
+	found = (glob_t){ 0 };
+	glob("/sys/module/wavetap/holders/*", 0, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		unload_module(strrchr(found.gl_pathv[i], '/') + 1);
+	globfree(&found);
+}
+
+int arm_fault(const char *task, uint32_t nth)
+{
+	char path[64], text[16];
+	int length = snprintf(text, sizeof(text), "%u", nth), fd;
+
+	snprintf(path, sizeof(path), "/proc/%s/fail-nth", task);
+	fd = open(path, O_RDWR | O_CLOEXEC);
+	if (fd >= 0 && write(fd, text, length) != length)
+		assert_int_equal(errno, ESRCH);
+	return fd;
+}
+
+uint32_t disarm_fault(int fd)
+{
+	char text[16] = "";
+	/* The fault may hit these calls themselves. */
+	uint32_t left = pread(fd, text, sizeof(text) - 1, 0) > 0 ? strtoul(text, NULL, 10) : 1;
+
+	while (write(fd, "0", 1) != 1 && errno == EFAULT)
+		;
+	close(fd);
+	return left;
+}
+
 void invite_fault(void)
 {
-	char text[16];
-	int length = snprintf(text, sizeof(text), "%u", 1 + below(1u << below(9)));
-
-	if (below(4))
-		return;
-	fail_nth = open("/proc/thread-self/fail-nth", O_RDWR);
-	if (fail_nth >= 0)
-		assert_int_equal(write(fail_nth, text, length), length);
+	if (!below(4))
+		fail_nth = arm_fault("thread-self", 1 + below(1u << below(9)));
 }
 
 void end_faults(void)
 {
-	char left = 0;
-
-	if (fail_nth < 0)
-		return;
-	/* The fault may hit these calls themselves. */
-	if (pread(fail_nth, &left, 1, 0) == 1 && left == '0')
+	if (fail_nth >= 0 && !disarm_fault(fail_nth))
 		COUNT(faults, 1);
-	while (write(fail_nth, "0", 1) != 1)
-		;
-	close(fail_nth);
 	fail_nth = -1;
 }
 
