@@ -70,8 +70,15 @@ static void parse(struct top *top, int argc, char **argv)
 
 static void write_text(FILE *out, struct json_object *report)
 {
+	struct json_object *channels = json_object_get(json_object_object_get(report, "channels"));
+	bool has_none = !json_object_array_length(channels);
+
+	/* Last, since those of eight NPUs alone fill a screen. */
+	json_object_object_del(report, "channels");
+	if (json_object_object_add(report, "channels", channels))
+		json_object_put(channels);
 	render_text(out, report);
-	if (!json_object_array_length(json_object_object_get(report, "channels")))
+	if (has_none)
 		fputs("No device has a channel yet. 'sudo wavetap setup' loads the modules.\n",
 		      out);
 }
