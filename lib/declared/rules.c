@@ -135,7 +135,8 @@ static struct wt_rule *make_rule_for(const struct wt_declared_channel *channel, 
 
 	if (form)
 		return make_rule(form, "", form->declaration.name);
-	if (!desc->device && (channel->labels.count || !channel->forms.count))
+	/* A device has labels when it replays a program. */
+	if (channel->labels.count || (!desc->device && !channel->forms.count))
 		return make_label_rule(channel, type);
 	wt_input_warn(channel->channel->input,
 		      "channel %s: records of type %u are not declared; only `dump` shows them",

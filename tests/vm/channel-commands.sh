@@ -42,6 +42,17 @@ test_list_shows_who_is_reading() {
 	expect_text records 'mock0/load ended'
 }
 
+test_a_replayed_program_keeps_its_states() {
+	wavetap record -o first.wavetap -k app -- emitting push:main push:inner pop:inner pop:main
+	wavetap serve --replay first.wavetap --fast &
+	wait_until compgen -G '/dev/wavetap/replay-*/app.*'
+	wavetap record -k replay -o again.wavetap
+	kill -TERM $!
+	wait $!
+	expect_status 0 wavetap report --json again.wavetap
+	expect_json out '[.states[].name] == ["main", "inner"] and .problems == []'
+}
+
 test_a_served_recording_replays_whole() {
 	modprobe wavetap
 	provider &
