@@ -43,6 +43,7 @@ test_list_shows_who_is_reading() {
 }
 
 test_a_replayed_program_keeps_its_states() {
+	modprobe wavetap
 	wavetap record -o first.wavetap -k app -- emitting push:main push:inner pop:inner pop:main
 	wavetap serve --replay first.wavetap --fast &
 	wait_until compgen -G '/dev/wavetap/replay-*/app.*'
