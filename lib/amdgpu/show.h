@@ -6,7 +6,7 @@
 #include <wavetap/waves.h>
 
 #include "amdgpu/survey.h"
-#include "export/writer.h"
+#include "util/writer.h"
 
 int wt_show_summary(struct wt_writer *out, const struct wt_survey *survey,
 		    const struct wavetap_waves_options *options);

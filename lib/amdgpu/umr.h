@@ -4,7 +4,7 @@
 #define WT_AMDGPU_UMR_H
 
 #include "amdgpu/survey.h"
-#include "export/writer.h"
+#include "util/writer.h"
 #include "input/input.h"
 
 /* A block of a DISCOVERY entry. Numbers are big-endian. */

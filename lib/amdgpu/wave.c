@@ -3,7 +3,7 @@
 
 #include <ctype.h>
 
-#include "export/writer.h"
+#include "util/writer.h"
 #include "util/error.h"
 
 /* Those in which a live wave can have any value. Unused DVGPR words do read as WT_NO_WAVE. */

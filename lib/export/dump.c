@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "export/writer.h"
+#include "util/writer.h"
 #include "input/audit.h"
 #include "util/error.h"
 #include "util/text.h"

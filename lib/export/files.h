@@ -3,7 +3,7 @@
 #ifndef WT_FILES_H
 #define WT_FILES_H
 
-#include "export/writer.h"
+#include "util/writer.h"
 #include "util/array.h"
 
 struct wt_file;

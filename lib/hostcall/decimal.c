@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "hostcall/decimal.h"
 
-#include "export/writer.h"
+#include "util/writer.h"
 
 /* For a mantissa times 5^1074, which has 2547 bits. */
 #define LIMBS_MAX 41

@@ -2,7 +2,7 @@
 /* Integers, pointers and strings. */
 #include "hostcall/field.h"
 
-#include "export/writer.h"
+#include "util/writer.h"
 
 char *wt_field_digits(char *at, uint64_t value, unsigned int bits, size_t count, bool is_upper)
 {

@@ -8,7 +8,7 @@
 
 #include <wavetap/base.h>
 
-#include "export/writer.h"
+#include "util/writer.h"
 #include "hostcall/format.h"
 #include "util/error.h"
 #include "util/text.h"

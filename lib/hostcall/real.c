@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The conversions of a double: %f, %e, %g and %a. */
-#include "export/writer.h"
+#include "util/writer.h"
 #include "hostcall/decimal.h"
 #include "hostcall/field.h"
 

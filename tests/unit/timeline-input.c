@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "export/writer.h"
+#include "util/writer.h"
 #include "support/script.h"
 
 #define STEPS 40

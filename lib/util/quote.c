@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Text between quotes. Nearly all of it needs no escape, and is checked 16 bytes at a time. */
-#include "export/writer.h"
+#include "util/writer.h"
 #include "util/text.h"
 
 typedef int8_t bytes16 __attribute__((vector_size(16)));

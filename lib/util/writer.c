@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "export/writer.h"
+#include "util/writer.h"
 
 #include <fcntl.h>
 #include <stdarg.h>
