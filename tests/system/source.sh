@@ -75,12 +75,12 @@ prepare_the_machine() {
 	stand_in vllm "exec $PROGRAMS/ascend-server 1 kernel=Gemm all-reduce"
 	ln -s /usr/local/bin/glxgears program
 	export ASCEND_HOME_PATH=$BUILD/tests/cann STAND_IN=/run/npus
-	wavetap record -o job.wavetap -- "$PROGRAMS/emitting" push:main pop:main
 	"$PROGRAMS/packets" out 0 $'residual 7\n' >residual.pkts
 	wave 9 0 0 2 0 1 0x7000 GPR_ALLOC=0x1000000 >/sys/kernel/debug/mock_amdgpu_slots
 	[ -e /dev/davinci0 ] || plug_npu
 	modprobe vgem
 	udevadm settle
+	wavetap record -o job.wavetap -k fence -- glxgears
 }
 
 # evidence LINE: what must be in its output, or in the report on the trace that it wrote.
@@ -90,9 +90,8 @@ evidence() {
 	*'wavetap waves'* | *'-k waves'*) echo '0x0*7000' ;;
 	*'--paused'*) echo 'paused' ;;
 	*'-k kernel'*) echo '^Gemm ' ;;
-	*'-k replay'*) echo '^main ' ;;
 	*'-k edu'*) echo '^DMA to host ' ;;
-	*'-k fence'*' -- '*) echo '^fence vgem/unbound ' ;;
+	*'-k fence'*' -- '* | *'-k replay'*) echo '^fence vgem/unbound ' ;;
 	*'-k fence'*) echo '^Records: [1-9]' ;;
 	*'wavetap export'*) echo 'DMA to host' ;;
 	*'wavetap report'*) echo '^Verdict: requested' ;;
