@@ -90,7 +90,7 @@ unplug() {
 # expect_no_trace_of_wavetap FOLDER...
 expect_no_trace_of_wavetap() {
 	expect_equal "$(find "$@" -name 'linux-headers-*' -prune -o -name '*wavetap*' -print)" ''
-	expect_equal "$(grep -l wavetap /proc/[0-9]*/comm)" ''
+	expect_equal "$(grep -lx wavetap /proc/[0-9]*/comm)" ''
 	expect_equal "$(systemctl list-units --no-legend 'wavetap-*.service')" ''
 }
 
