@@ -8,7 +8,7 @@
 #include "util/error.h"
 
 #define JUMP_WARNINGS_MAX 5
-#define PREFETCH_BYTES	  256
+#define PREFETCH_BYTES	  512
 
 static int open_decoder(struct wavetap_input *input, struct wt_timeline *timeline, void **result)
 {
