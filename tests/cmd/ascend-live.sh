@@ -165,7 +165,7 @@ test_beside_another_profiler() {
 	! grep '^command' npus/calls || fail 'the shim has taken over'
 	! grep 'no kernel ran' out || fail 'a refusal passes for an idle NPU'
 
-	cp "$ASCEND_HOME_PATH/lib64/libascend_hal.so" libmspti.so
+	cc -shared -o libmspti.so -x c /dev/null
 	# shellcheck disable=SC2016 # the inner shell adds to what the recorder has set
 	record kernel sh -c 'LD_LIBRARY_PATH=$PWD LD_PRELOAD="$LD_PRELOAD libmspti.so" ascend-server 1 kernel=A'
 	expect_text said 'beside another profiler, MSPTI'

@@ -51,7 +51,8 @@ test_a_locale_with_a_decimal_comma() {
 	make_inputs
 	for input in "${INPUTS[@]}"; do
 		LC_ALL=C in-locale "$input" >plain
-		LOCPATH=$PWD LC_ALL=comma expect_status 0 in-locale "$input"
+		# glibc's newlocale() leaks its copy of LOCPATH.
+		expect_status 0 env LOCPATH="$PWD" LC_ALL=comma LSAN_OPTIONS=detect_leaks=0 in-locale "$input"
 		expect_equal "$(cat err)" 0,5
 		diff plain out
 	done
