@@ -11,6 +11,7 @@
 
 #include "vm/support/actors.h"
 
+#define TRACING	 "/sys/kernel/debug/tracing/"
 #define ROUND_MS 60000
 
 struct actor {
@@ -137,11 +138,25 @@ static void nothing_breaks_under_stress(void **state)
 	       tally->bad_calls, tally->faults, tally->unplugs, tally->hotplugs);
 }
 
+/*
+ * A tracepoint's first probes rewrite the code around it. If another CPU is just
+ * there, QEMU can go on running the passing breakpoint, and Linux panics. ftrace's
+ * own probes keep the scheduler's code as it is while ours come and go.
+ */
+static void hold_sched_switch(const char *is_held)
+{
+	if (access(TRACING "events/sched/sched_switch", F_OK))
+		return;
+	put(TRACING "tracing_on", "0");
+	put(TRACING "events/sched/sched_switch/enable", is_held);
+}
+
 static int set_up(void **state)
 {
 	tally = mmap(NULL, sizeof(*tally), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
 		     0);
 	assert_true(tally != MAP_FAILED);
+	hold_sched_switch("1");
 	prepare_for_faults();
 	return 0;
 }
@@ -154,6 +169,7 @@ static int tear_down(void **state)
 	mend_mock();
 	put(CPU1_ONLINE, "1");
 	load_module("wavetap", "");
+	hold_sched_switch("0");
 	return 0;
 }
 
