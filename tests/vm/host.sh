@@ -62,7 +62,11 @@ test_every_fence_event_is_recorded_without_addresses() {
 	expect_equal "$(grep -oE 'fence_[a-z_]+' records | sort | xargs)" "$(echo \
 		fence_{destroy,destroy,emit,enable_signal,init,init,signaled,wait_end,wait_start})"
 	expect_text records 'fence_init.*seqno=41 .*comm="?modprobe.*mockdriver.*ring0'
-	expect_text records 'fence_signaled.*error=-125 flags=0x4 pid=0 tid=0'
+	if [[ $(uname -v) = *PREEMPT_RT* ]]; then # where the mock's interrupt is a thread
+		expect_text records 'fence_signaled.*error=-125 flags=0x7 .*comm="irq_work/'
+	else
+		expect_text records 'fence_signaled.*error=-125 flags=0x4 pid=0 tid=0'
+	fi
 	expect_status 1 grep -E 'id=0xffff[89a-f].{11} ' records
 
 	wavetap export trace -f csv -o csv
