@@ -124,13 +124,11 @@ static int open_file(const struct wt_files *files, struct wt_file *file, bool ma
 int wt_files_add(struct wt_files *files, const char *path, const char *name,
 		 struct wt_writer **writer)
 {
-	struct wt_file *file = calloc(1, sizeof(*file));
+	struct wt_file *file = wt_array_add_new(&files->files);
 	int fd, err;
 
-	if (!file || wt_array_add(&files->files, file)) {
-		free(file);
+	if (!file)
 		return wt_no_memory();
-	}
 	file->writer.fd = -1;
 	file->path = join(path, name);
 	fd = file->path ? open_file(files, file, !name) : wt_no_memory();

@@ -78,13 +78,11 @@ static void close_decoder(void *context)
 static int add_channel(struct wt_channel *channel)
 {
 	struct wt_mpi_decoder *decoder = channel->decoder;
-	struct wt_mpi_rank *rank = calloc(1, sizeof(*rank));
+	struct wt_mpi_rank *rank = wt_array_add_new(&decoder->ranks);
 	int err;
 
-	if (!rank || wt_array_add(&decoder->ranks, rank)) {
-		free(rank);
+	if (!rank)
 		return wt_no_memory();
-	}
 	rank->decoder = decoder;
 	rank->channel = channel;
 	rank->start = INT64_MAX;
@@ -132,13 +130,11 @@ static int define(struct wt_channel *channel, uint32_t type, const void *data, s
 static int add_stream(struct wt_stream *stream)
 {
 	struct wt_mpi_rank *rank = rank_of(stream->channel);
-	struct wt_mpi_thread *thread = calloc(1, sizeof(*thread));
+	struct wt_mpi_thread *thread = wt_array_add_new(&rank->threads);
 	int err;
 
-	if (!thread || wt_array_add(&rank->threads, thread)) {
-		free(thread);
+	if (!thread)
 		return wt_no_memory();
-	}
 	thread->rank = rank;
 	thread->stream = stream;
 	rank->start = MIN(rank->start, stream->start);

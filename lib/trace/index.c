@@ -151,11 +151,9 @@ static struct wt_indexed *entry_for(struct wt_trace_index *index, uint32_t id)
 
 	if (entry)
 		return entry;
-	entry = calloc(1, sizeof(*entry));
-	if (!entry || wt_array_add(&index->entries, entry)) {
-		free(entry);
+	entry = wt_array_add_new(&index->entries);
+	if (!entry)
 		return NULL;
-	}
 	entry->id = id;
 	return wt_map_put(&index->by_id, &id, sizeof(id), entry) ? NULL : entry;
 }
