@@ -13,8 +13,7 @@
 #include <wavetap/base.h>
 #include <wavetap/emit.h>
 
-#include "mpi/calls.h"
-#include "mpi/records.h"
+#include "mpi-events.h"
 #include "trace/writer.h"
 #include "util/array.h"
 #include "util/clock.h"
@@ -23,7 +22,6 @@
 #define LATE_NS	     20000
 #define JITTER_NS    256
 #define BYTES	     1024
-#define COMPLETED    (WT_MPI_CALL_COUNT + WT_MPI_COMPLETED)
 
 static struct wt_buffer records;
 static int ranks, lossy_rank = -1;
@@ -46,21 +44,10 @@ static void add(uint32_t type, const void *data, size_t size)
 	check(wt_buffer_append(&records, &(uint64_t){ 0 }, -size % 8));
 }
 
-#define ADD(label, event, ...)                                            \
-	add(WAVETAP_EVENT_TYPE(label, event), (int32_t[]){ __VA_ARGS__ }, \
-	    sizeof((int32_t[]){ __VA_ARGS__ }))
-
-static void declare(uint32_t label, uint32_t event, uint32_t role, const char *name)
+static void put_declaration(const struct wavetap_declaration *declaration)
 {
-	struct wavetap_declaration declaration = { WAVETAP_EVENT_TYPE(label, event), role };
-
-	snprintf(declaration.name, sizeof(declaration.name), "%s", name);
-	add(WAVETAP_DEFINE_RECORD, &declaration, sizeof(declaration));
+	add(WAVETAP_DEFINE_RECORD, declaration, sizeof(*declaration));
 }
-
-#define DECLARE(name)                                                         \
-	(declare(CALL_##name, WAVETAP_PUSH, WAVETAP_ROLE_PUSH, "MPI_" #name), \
-	 declare(CALL_##name, WAVETAP_POP, WAVETAP_ROLE_POP, "MPI_" #name))
 
 static void set(const char *key, int value)
 {

@@ -2,29 +2,16 @@
 /* Shapes of MPI jobs, with many messages under way at once. */
 #include <stdio.h>
 
-#include "mpi/calls.h"
-#include "mpi/records.h"
+#include "mpi-events.h"
 #include "shape.h"
 
 #define BYTES	  8
-#define COMPLETED (WT_MPI_CALL_COUNT + WT_MPI_COMPLETED)
 #define SECOND_NS 1000000000
 
-#define ADD(label, event, ...)                                            \
-	add(WAVETAP_EVENT_TYPE(label, event), (int32_t[]){ __VA_ARGS__ }, \
-	    sizeof((int32_t[]){ __VA_ARGS__ }))
-
-static void declare(uint32_t label, uint32_t event, uint32_t role, const char *name)
+static void put_declaration(const struct wavetap_declaration *declaration)
 {
-	struct wavetap_declaration declaration = { WAVETAP_EVENT_TYPE(label, event), role };
-
-	snprintf(declaration.name, sizeof(declaration.name), "%s", name);
-	define(WAVETAP_DEFINE_RECORD, &declaration, sizeof(declaration));
+	define(WAVETAP_DEFINE_RECORD, declaration, sizeof(*declaration));
 }
-
-#define DECLARE(name)                                                         \
-	(declare(CALL_##name, WAVETAP_PUSH, WAVETAP_ROLE_PUSH, "MPI_" #name), \
-	 declare(CALL_##name, WAVETAP_POP, WAVETAP_ROLE_POP, "MPI_" #name))
 
 static void begin_rank(uint32_t rank, uint32_t ranks)
 {
